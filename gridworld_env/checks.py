@@ -1,0 +1,30 @@
+"""Checks of single values, with messages that name the value and what is allowed."""
+
+import math
+from numbers import Integral, Real
+
+
+def number(name: str, value: object) -> float:
+    """`value` as a finite float."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be a finite number, not {value}")
+    return float(value)
+
+
+def fraction(name: str, value: object) -> float:
+    """`value` as a float from 0 to 1."""
+    checked = number(name, value)
+    if not 0 <= checked <= 1:
+        raise ValueError(f"{name} must be from 0 to 1, not {value}")
+    return checked
+
+
+def whole_number(name: str, value: object, least: int | None = None) -> int:
+    """`value` as an int, no smaller than `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if least is not None and int(value) < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return int(value)
