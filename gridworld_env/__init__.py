@@ -1,5 +1,23 @@
-"""Textbook gridworlds as Gymnasium environments."""
+"""Textbook gridworlds as Gymnasium environments. Importing this package registers their ids."""
 
+from .catalog import BUILT_INS, load_world
+from .env import GridWorldEnv, TabularEnv
 from .mdp import MDP
+from .registration import register_all
+from .settings import Settings
+from .sources import as_mdp, make_env
+from .world import World
 
-__all__ = ["MDP"]
+__all__ = [
+    "BUILT_INS",
+    "MDP",
+    "GridWorldEnv",
+    "Settings",
+    "TabularEnv",
+    "World",
+    "as_mdp",
+    "load_world",
+    "make_env",
+]
+
+register_all()

@@ -3,6 +3,8 @@
 import math
 from numbers import Integral, Real
 
+ROUNDING = 1e-12  # Chances that sum to 1 this closely differ from it by rounding alone.
+
 
 def number(name: str, value: object) -> float:
     """`value` as a finite float."""

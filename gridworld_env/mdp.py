@@ -12,8 +12,7 @@ from .readonly import ReadOnly, freeze
 
 Transition = tuple[float, int, float, bool]  # probability, next state, reward, terminated
 
-ROUNDING = 1e-12  # Chances that sum to 1 this closely are kept as they are.
-TOLERANCE = 1e-6  # Up to here, as from single precision, they are rescaled. Beyond, refused.
+TOLERANCE = 1e-6  # Chances that miss 1 by less than this, as float32 ones do, are rescaled.
 
 
 class MDP(ReadOnly):
@@ -215,7 +214,7 @@ class MDP(ReadOnly):
             raise ValueError(
                 f"the probabilities of {self._row_name(row)} sum to {totals[row]:.9g}, not to 1"
             )
-        if error > ROUNDING:
+        if error > checks.ROUNDING:
             self._store(probabilities=self.probabilities / totals.repeat(np.diff(self.offsets)))
         if not self.probabilities.all():
             kept = np.flatnonzero(self.probabilities)
@@ -239,7 +238,7 @@ class MDP(ReadOnly):
                 f"{name} must be chances from 0 to 1 that sum to 1; "
                 f"its smallest is {chances.min()} and its sum {total:.9g}"
             )
-        return chances if abs(total - 1) <= ROUNDING else chances / total
+        return chances if abs(total - 1) <= checks.ROUNDING else chances / total
 
     def _row_name(self, row: int) -> str:
         return f"action {row % self.n_actions} in {self.state_name(row // self.n_actions)}"

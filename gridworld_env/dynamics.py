@@ -1,0 +1,166 @@
+"""The rules of a step, turned into an MDP by array operations.
+
+A step goes: slip turns the move; the agent moves, unless blocked; the wind of the column that it
+started in pushes it; and only the final cell counts.
+"""
+
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .mdp import MDP
+from .readonly import freeze
+from .settings import Move
+
+if TYPE_CHECKING:
+    from .world import World
+
+BLOCK = 16_384  # States tabulated at once, which bounds the temporary arrays.
+MAX_BRANCHES = 50_000_000  # Outcomes added by cliffs and jumps that lead to several cells.
+
+
+class Effect(NamedTuple):
+    """What one move does in each state."""
+
+    target: NDArray[np.int32]
+    reward: NDArray[np.float64]
+
+
+class Targets:
+    """Where a step can lead: to one state, or to any of a group of states, equally likely.
+
+    Target `s` is the state `s` itself. After those come `restart`, the group of starts that a
+    cliff returns to, and then a group for each symbol of the map: the cells that it jumps to.
+    """
+
+    def __init__(self, world: "World") -> None:
+        n_states = world.walls.size
+        jumps = [[world.state(cell) for cell in tile.to] for tile in world.grid.tiles]
+        starts = np.flatnonzero(world.starts)
+        self.restart = n_states
+        self.first_jump = n_states + 1
+        self.sizes = np.concatenate([np.ones(n_states, int), [len(starts), *map(len, jumps)]])
+        self.firsts = self.sizes.cumsum() - self.sizes
+        members = [np.arange(n_states), starts, *filter(None, jumps)]
+        self.states = np.concatenate(members, dtype=np.int32)
+
+
+def build_mdp(world: "World") -> MDP:
+    """Tabulate every outcome of every action in every cell."""
+    targets = Targets(world)
+    turns = np.flatnonzero(world.settings.turn_chances)
+    chances = np.take(world.settings.turn_chances, turns)
+    moves = [[turned(move)[turn] for turn in turns] for move in world.moves]
+    effect_of = {move: _effect(world, move, targets) for move in set().union(*moves)}
+    effects = [[effect_of[move] for move in row] for row in moves]
+    _check_branching(effects, targets)
+
+    blocks = [
+        _tabulate(world, effects, chances, targets, slice(first, first + BLOCK))
+        for first in range(0, world.walls.size, BLOCK)
+    ]
+    lengths, *outcomes = (freeze(np.concatenate(pieces)) for pieces in zip(*blocks, strict=True))
+    del blocks
+    origins = world.floor if world.settings.exploring_starts else world.starts
+    return MDP(
+        freeze(np.concatenate([[0], lengths.cumsum()])),
+        *outcomes,
+        n_actions=len(world.moves),
+        start=origins.ravel() / origins.sum(),
+        scored_start=world.starts.ravel() / world.starts.sum(),
+        gamma=world.gamma,
+        grid_shape=(world.height, world.width),
+    )
+
+
+def turned(move: Move) -> tuple[Move, Move, Move, Move]:
+    """`move` as intended, turned left, turned right and reversed."""
+    dx, dy = move
+    return (dx, dy), (-dy, dx), (dy, -dx), (-dx, -dy)
+
+
+def landing(world: "World", move: Move) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
+    """For each cell, the state where `move` and the wind end, and whether the edge was hit."""
+    height, width, walls = world.height, world.width, world.walls
+    from_row, from_column = np.indices((height, width), dtype=np.int32, sparse=True)
+    row, column = from_row - move[1], from_column + move[0]
+    hit_edge = (row < 0) | (row >= height) | (column < 0) | (column >= width)
+    blocked = hit_edge | walls[row.clip(0, height - 1), column.clip(0, width - 1)]
+    row, column = np.where(blocked, from_row, row), np.where(blocked, from_column, column)
+
+    if world.settings.wind is not None:
+        push = np.array([max(-height, min(height, p)) for p in world.settings.wind], np.int32)
+        wall_above = np.maximum.accumulate(np.where(walls, from_row, -1))
+        wall_below = np.minimum.accumulate(np.where(walls, from_row, height)[::-1])[::-1]
+        row = (row - push).clip(wall_above[row, column] + 1, wall_below[row, column] - 1)
+    return row * width + column, hit_edge
+
+
+def _effect(world: "World", move: Move, targets: Targets) -> Effect:
+    settings, grid = world.settings, world.grid
+    target, hit_edge = landing(world, move)
+    target[~world.floor] = np.flatnonzero(~world.floor)  # Exits, walls and cliffs loop.
+    if settings.reward_timing == "state":
+        reward = np.where(world.cliffs, 0.0, world.cell_rewards)
+    else:
+        on_entry = np.where(world.paying, world.cell_rewards, settings.step_reward)
+        reward = np.where(world.floor, on_entry.ravel()[target], 0.0)
+
+    fell = world.floor & world.cliffs.ravel()[target]
+    target[fell] = targets.restart
+    reward[fell] = settings.cliff_reward
+    reward[world.floor & hit_edge] += settings.bump_reward
+
+    jumps = world.cells_of("jump")
+    target[jumps] = targets.first_jump + grid.index_of[jumps]
+    reward[jumps] = world.cell_rewards[jumps]
+    return Effect(target.ravel(), reward.ravel())
+
+
+def _check_branching(effects: list[list[Effect]], targets: Targets) -> None:
+    if targets.sizes.max() == 1:
+        return
+    branches = sum(int((targets.sizes[e.target] - 1).sum()) for row in effects for e in row)
+    if branches > MAX_BRANCHES:
+        raise ValueError(
+            f"cliffs and jumps add {branches:,} outcomes, past the limit of {MAX_BRANCHES:,}; "
+            "a cliff leads to every start, so mark fewer cells as S (with none, all floor is)"
+        )
+
+
+def _tabulate(
+    world: "World",
+    effects: list[list[Effect]],
+    chances: NDArray[np.float64],
+    targets: Targets,
+    block: slice,
+) -> tuple[NDArray[Any], ...]:
+    """For a block of states, each row's length and the four columns of outcomes."""
+    # These three are indexed [action, turn, state].
+    target = np.array([[effect.target[block] for effect in row] for row in effects])
+    reward = np.array([[effect.reward[block] for effect in row] for row in effects])
+    chance = np.broadcast_to(chances[:, None], target.shape).copy()
+    for i, j in combinations(range(len(chances)), 2):  # Turns that end alike are one outcome.
+        alike = (target[:, i] == target[:, j]) & (reward[:, i] == reward[:, j])
+        np.add(chance[:, i], chance[:, j], out=chance[:, i], where=alike)
+        chance[:, j][alike] = 0.0
+
+    target, reward, chance = (a.transpose(2, 0, 1).ravel() for a in (target, reward, chance))
+    sizes = targets.sizes[target] * (chance > 0)
+    ends = sizes.cumsum()
+    source = np.arange(len(sizes)).repeat(sizes)  # The turn that each outcome comes from.
+    member = (targets.firsts[target] + sizes - ends)[source] + np.arange(len(source))
+    next_states = targets.states[member]
+    rewards = reward[source]
+    probabilities = np.minimum(chance[source], 1.0) / sizes[source]
+    lengths = np.diff(ends[len(chances) - 1 :: len(chances)], prepend=0)
+
+    terminated = ~world.floor.ravel()[block].repeat(len(effects)).repeat(lengths)
+    if world.settings.reward_timing == "entry":
+        terminated |= world.exits.ravel()[next_states]
+        # A jump pays for leaving its cell; a cell with a reward of its own still pays on entry.
+        collects = (target[source] >= targets.first_jump) & world.paying.ravel()[next_states]
+        rewards[collects] += world.cell_rewards.ravel()[next_states[collects]]
+    return lengths, next_states, probabilities, rewards, terminated

@@ -1,0 +1,100 @@
+"""From whatever names a problem to an environment, an MDP and a discount."""
+
+import difflib
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from . import checks
+from .catalog import BUILT_INS, WorldSource, load_world
+from .env import TabularEnv
+from .mdp import MDP
+from .registration import GENERIC_ID
+from .world import World
+
+Source = gym.Env[Any, Any] | MDP | WorldSource
+
+DEFAULT_GAMMA = 0.99
+
+
+def make_env(
+    source: Source, *, max_episode_steps: int | None = None, **settings: Any
+) -> gym.Env[Any, Any]:
+    """An environment for a Gymnasium id, a built-in name, a path, a `World` or an `MDP`.
+
+    An environment is returned as it is. A world gets its own `time_limit` and an MDP none, unless
+    `max_episode_steps` is given; as in `gym.make`, -1 means no limit.
+    """
+    if max_episode_steps not in (None, -1):
+        max_episode_steps = checks.whole_number("max_episode_steps", max_episode_steps, least=1)
+    render_mode = settings.pop("render_mode", None)
+    shown = {} if render_mode is None else {"render_mode": render_mode}
+
+    if isinstance(source, gym.Env):
+        limit = {} if max_episode_steps is None else {"max_episode_steps": max_episode_steps}
+        _refuse_settings("an environment that is already made", settings | shown | limit)
+        return source
+    if isinstance(source, MDP):
+        _refuse_settings("an MDP", settings | shown)
+        env = TabularEnv(source)
+        if max_episode_steps is None or max_episode_steps == -1:
+            return env
+        return gym.wrappers.TimeLimit(env, max_episode_steps)
+    if isinstance(source, str) and _is_id(source):
+        return _make_registered(source, max_episode_steps, settings | shown)
+    if not isinstance(source, World | str | PathLike):
+        raise TypeError(
+            "expected an environment, a Gymnasium id, a built-in name, a path, a World or an MDP, "
+            f"not {source!r}"
+        )
+    world = load_world(source, **settings)
+    limit_in_force = max_episode_steps or world.time_limit
+    return gym.make(GENERIC_ID, limit_in_force, world=world, render_mode=render_mode)
+
+
+def as_mdp(source: Source) -> MDP:
+    """The MDP of anything that `make_env` takes."""
+    if isinstance(source, MDP):
+        return source
+    return source.mdp if isinstance(source, World) else MDP.from_env(make_env(source))
+
+
+def discount(source_gamma: float | None, requested: float | None) -> float:
+    """The discount in force: the one requested, or else the source's own, or else 0.99."""
+    if requested is not None:
+        return checks.fraction("gamma", requested)
+    return DEFAULT_GAMMA if source_gamma is None else source_gamma
+
+
+def _refuse_settings(subject: str, settings: dict[str, Any]) -> None:
+    if settings:
+        raise TypeError(f"{subject} takes no settings, but was given {', '.join(settings)}")
+
+
+def _is_id(name: str) -> bool:
+    """Whether `name` is for Gymnasium to look up, rather than a built-in or a path."""
+    if name in gym.registry:
+        return True
+    if name in BUILT_INS or "\n" in name or Path(name).exists():
+        return False
+    module, colon, _ = name.partition(":")
+    imports_module = bool(colon) and len(module) > 1  # One letter is a Windows drive.
+    return imports_module or (Path(name).name == name and not Path(name).suffix)
+
+
+def _make_registered(
+    env_id: str, max_episode_steps: int | None, settings: dict[str, Any]
+) -> gym.Env[Any, Any]:
+    try:
+        return gym.make(env_id, max_episode_steps, **settings)
+    except gym.error.DependencyNotInstalled as error:
+        raise ValueError(f"{env_id} cannot be made: {error}") from error
+    except (gym.error.Error, ModuleNotFoundError) as error:
+        close = difflib.get_close_matches(env_id, BUILT_INS, n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"Gymnasium says: {error}"
+        raise ValueError(
+            f"{env_id!r} is not a file, a Gymnasium id or a built-in world "
+            f"({', '.join(BUILT_INS)}). {hint}"
+        ) from error
