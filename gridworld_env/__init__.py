@@ -2,6 +2,8 @@
 
 from .catalog import BUILT_INS, load_world
 from .env import GridWorldEnv, TabularEnv
+from .features import coordinates, one_hot
+from .mazes import maze
 from .mdp import MDP
 from .registration import register_all
 from .settings import Settings
@@ -16,8 +18,11 @@ __all__ = [
     "TabularEnv",
     "World",
     "as_mdp",
+    "coordinates",
     "load_world",
     "make_env",
+    "maze",
+    "one_hot",
 ]
 
 register_all()

@@ -43,7 +43,7 @@ class Targets:
         self.first_jump = n_states + 1
         self.sizes = np.concatenate([np.ones(n_states, int), [len(starts), *map(len, jumps)]])
         self.firsts = self.sizes.cumsum() - self.sizes
-        members = [np.arange(n_states), starts, *filter(None, jumps)]
+        members: list[Any] = [np.arange(n_states), starts, *filter(None, jumps)]
         self.states = np.concatenate(members, dtype=np.int32)
 
 
@@ -148,8 +148,8 @@ def _tabulate(
         chance[:, j][alike] = 0.0
 
     target, reward, chance = (a.transpose(2, 0, 1).ravel() for a in (target, reward, chance))
-    sizes = targets.sizes[target] * (chance > 0)
-    ends = sizes.cumsum()
+    sizes = np.where(chance > 0, targets.sizes[target], 0)
+    ends: NDArray[Any] = sizes.cumsum()
     source = np.arange(len(sizes)).repeat(sizes)  # The turn that each outcome comes from.
     member = (targets.firsts[target] + sizes - ends)[source] + np.arange(len(source))
     next_states = targets.states[member]

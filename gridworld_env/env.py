@@ -1,16 +1,22 @@
 """Gymnasium's single-environment interface over an MDP."""
 
-import operator
 from bisect import bisect_right
-from typing import Any, SupportsIndex
+from functools import cached_property
+from operator import index
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from . import checks
 from .catalog import WorldSource, load_world
 from .mdp import MDP, Transition
 from .sampling import draw
+from .window import Window
+
+if TYPE_CHECKING:
+    from .render import Renderer
 
 SMALL_TABLE = 50_000  # Up to this many outcomes are copied to lists, which index the fastest.
 
@@ -26,7 +32,7 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
             raise TypeError(f"TabularEnv needs an MDP, not {mdp!r}")
         self._mdp = mdp
         self._n_actions = mdp.n_actions
-        self._table: Any = None  # Made by `reset`: planning and compiled training never need it.
+        self._table: tuple[Any, ...] | None = None  # Planning never needs it: see `_prepare`.
         self.observation_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_states)
         self.action_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_actions)
         self.render_mode = None
@@ -48,59 +54,47 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
-        if seed is not None or self._table is None:
-            super().reset(seed=seed)
-            self._prepare()
-        self.s = bisect_right(self._start_cumulative, self.np_random.random())
+        if seed is not None:
+            super().reset(seed=checks.whole_number("seed", seed, least=0))
+        self.s = bisect_right(self._mdp.start_cumulative.data, self.np_random.random())
         if self.render_mode is not None:
-            self._moved(None, None)
+            self._moved(None)
         return self.s, {}
 
     def step(self, action: SupportsIndex) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        if type(action) is not int:
-            action = self._as_int(action)
-        if not 0 <= action < self._n_actions:
-            raise ValueError(f"action must be from 0 to {self._n_actions - 1}, not {action}")
-        if self._table is None:
-            raise gym.error.ResetNeeded("call reset() before step()")
-        offsets, cumulative, next_states, rewards, terminated = self._table
+        try:
+            chosen = index(action)
+        except TypeError:
+            raise TypeError(self._bad_action(action)) from None
+        if not 0 <= chosen < self._n_actions:
+            raise ValueError(self._bad_action(chosen))
         state = self.s
+        offsets, cumulative, next_states, rewards, terminated = self._table or self._prepare()
         u = self._np_random.random()  # type: ignore[union-attr]
-        outcome = draw(cumulative, offsets[state * self._n_actions + action], u)
+        outcome = draw(cumulative, offsets[state * self._n_actions + chosen], u)
         self.s = next_state = next_states[outcome]
         if self.render_mode is not None:
-            self._moved(state, action)
+            self._moved((state, chosen))
         return next_state, rewards[outcome], terminated[outcome], False, {}
 
     def __getstate__(self) -> dict[str, Any]:
-        # Views of memory do not pickle.
-        return {**vars(self), "_table": None, "_start_cumulative": None}
+        return {**vars(self), "_table": None}  # Views of memory do not pickle.
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            setattr(self, name, value)
-        if self.s >= 0:
-            self._prepare()
-
-    def _prepare(self) -> None:
+    def _prepare(self) -> tuple[Any, ...]:
         """View the MDP's arrays in forms that give Python numbers, faster than NumPy does."""
-        if self._table is None:
-            mdp = self._mdp
-            view: Any = np.ndarray.tolist if len(mdp.rewards) <= SMALL_TABLE else memoryview
-            arrays = mdp.offsets, mdp.cumulative, mdp.next_states, mdp.rewards, mdp.terminated
-            self._table = tuple(map(view, arrays))
-            self._start_cumulative = view(mdp.start_cumulative)
+        if self.s < 0:
+            raise gym.error.ResetNeeded("call reset() before step()")
+        mdp = self._mdp
+        view: Any = np.ndarray.tolist if len(mdp.rewards) <= SMALL_TABLE else memoryview
+        arrays = mdp.offsets, mdp.cumulative, mdp.next_states, mdp.rewards, mdp.terminated
+        self._table = tuple(map(view, arrays))
+        return self._table
 
-    def _as_int(self, action: SupportsIndex) -> int:
-        try:
-            return operator.index(action)
-        except TypeError:
-            raise TypeError(
-                f"action must be a whole number from 0 to {self._n_actions - 1}, not {action!r}"
-            ) from None
+    def _bad_action(self, action: object) -> str:
+        return f"action must be a whole number from 0 to {self._n_actions - 1}, not {action!r}"
 
-    def _moved(self, previous: int | None, action: int | None) -> None:
-        """Called after each reset and step of an environment that renders."""
+    def _moved(self, last: tuple[int, int] | None) -> None:
+        """Called, when rendering, after a reset and with the state and action of each step."""
 
 
 class GridWorldEnv(TabularEnv):
@@ -135,4 +129,40 @@ class GridWorldEnv(TabularEnv):
     ) -> None:
         self.world = load_world(world, **settings)
         super().__init__(self.world.mdp)
-        self.render_mode = render_mode
+        self.render_mode = checks.render_mode(render_mode, self.metadata)
+        self._last: tuple[int, int] | None = None
+        self._window: Window | None = None
+
+    @cached_property
+    def renderer(self) -> "Renderer":
+        from .render import Renderer
+
+        return Renderer(self.world)
+
+    def render(self) -> Any:
+        """Text for "ansi" and a picture for "rgb_array". For "human", update the window."""
+        if self.render_mode is None:
+            gym.logger.warn('render() needs a mode: pass gym.make a render_mode, such as "ansi"')
+            return None
+        state = self.s if self.s >= 0 else None
+        if self.render_mode == "ansi":
+            return self.renderer.text(state, self._last)
+        frame = self.renderer.frame(state, self._last)
+        if self.render_mode == "rgb_array":
+            return frame
+        self._window = self._window or Window(self.metadata["render_fps"])
+        self._window.show(frame)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_window": None}
+
+    def _moved(self, last: tuple[int, int] | None) -> None:
+        self._last = last
+        if self.render_mode == "human":
+            self.render()

@@ -27,21 +27,19 @@ def make_env(
     An environment is returned as it is. A world gets its own `time_limit` and an MDP none, unless
     `max_episode_steps` is given; as in `gym.make`, -1 means no limit.
     """
-    if max_episode_steps not in (None, -1):
-        max_episode_steps = checks.whole_number("max_episode_steps", max_episode_steps, least=1)
+    limit = checks.time_limit(max_episode_steps)
+    max_episode_steps = limit or max_episode_steps
     render_mode = settings.pop("render_mode", None)
     shown = {} if render_mode is None else {"render_mode": render_mode}
 
     if isinstance(source, gym.Env):
-        limit = {} if max_episode_steps is None else {"max_episode_steps": max_episode_steps}
-        _refuse_settings("an environment that is already made", settings | shown | limit)
+        cut = {} if max_episode_steps is None else {"max_episode_steps": max_episode_steps}
+        _refuse_settings("an environment that is already made", settings | shown | cut)
         return source
     if isinstance(source, MDP):
         _refuse_settings("an MDP", settings | shown)
         env = TabularEnv(source)
-        if max_episode_steps is None or max_episode_steps == -1:
-            return env
-        return gym.wrappers.TimeLimit(env, max_episode_steps)
+        return gym.wrappers.TimeLimit(env, limit) if limit else env
     if isinstance(source, str) and _is_id(source):
         return _make_registered(source, max_episode_steps, settings | shown)
     if not isinstance(source, World | str | PathLike):

@@ -168,6 +168,11 @@ class World(ReadOnly):
     def __repr__(self) -> str:
         return f"<World {self.width}x{self.height}: {self.settings}>"
 
+    def _repr_png_(self) -> bytes:
+        from .render import Renderer
+
+        return Renderer(self).png()
+
     def __reduce__(self) -> tuple[type["World"], tuple[str, Settings]]:
         # The text is far smaller than the table that it gives.
         return World, (self.map, self.settings)

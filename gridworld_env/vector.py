@@ -1,0 +1,195 @@
+"""Gymnasium's vector interface over an MDP: many copies, stepped by one compiled loop."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from . import checks
+from .catalog import WorldSource, load_world
+from .render import Renderer
+from .vector_kernels import (
+    BAD_ACTION,
+    ELAPSED,
+    FINISHED,
+    STATE,
+    STREAM,
+    Flags,
+    Floats,
+    Ints,
+    reset_copies,
+    scramble,
+    step_copies,
+)
+
+Seeds = int | Sequence[int | None] | None
+NO_LIMIT = -1
+NEXT_STEP = AutoresetMode.NEXT_STEP  # Looking a member up takes as long as several steps.
+INT64, FLOAT64, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
+
+
+class GridWorldVectorEnv(VectorEnv[Ints, Any, Any]):
+    """`num_envs` copies of a world, made by `gym.make_vec`.
+
+    It matches `SyncVectorEnv` over `GridWorldEnv` in interface and distribution, but not draw for
+    draw. Each copy has its own random stream, which depends on that copy's seed alone.
+    """
+
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        world: WorldSource = "4x3",
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self.num_envs = checks.whole_number("num_envs", num_envs, least=1)
+        self.world = load_world(world, **settings)
+        self.mdp = mdp = self.world.mdp
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = checks.render_mode(render_mode, self.metadata)
+        self.single_observation_space = gym.spaces.Discrete(mdp.n_states)
+        self.single_action_space = gym.spaces.Discrete(mdp.n_actions)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+        self._time_limit = checks.time_limit(max_episode_steps) or NO_LIMIT
+        self._copies = np.zeros((self.num_envs, 4), dtype=np.int64)
+        self._copies[:, STREAM] = self.np_random.integers(2**63, size=self.num_envs)
+        self._why_not_step: str | None = "call reset() before step()"
+        self._has_reset = False
+        self._renderer = Renderer(self.world)
+        self._last_moves = np.zeros((2, self.num_envs), dtype=np.int64)
+        self._arguments = (
+            self._copies,
+            mdp.n_actions,
+            self._time_limit,
+            mdp.offsets,
+            mdp.cumulative,
+            mdp.next_states,
+            mdp.rewards,
+            mdp.terminated,
+            mdp.start_cumulative,
+        )
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Ints, dict[str, Any]]:
+        """Reset all copies, or those in `options["reset_mask"]`. Copy i is seeded `seed + i`."""
+        chosen = self._chosen((options or {}).get("reset_mask"))
+        if not (self._has_reset or chosen.all()):
+            raise gym.error.ResetNeeded("the first reset() must be of every copy, with no mask")
+        if seed is not None:
+            self._seed(seed, chosen)
+        reset_copies(self._copies, chosen, self.mdp.start_cumulative)
+        self._has_reset = True
+        self._why_not_step = None
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            self._await_resets()
+        return self._copies[:, STATE].copy(), {}
+
+    def step(self, actions: ArrayLike) -> tuple[Ints, Floats, Flags, Flags, dict[str, Any]]:
+        if self._why_not_step:
+            raise gym.error.ResetNeeded(self._why_not_step)
+        n = self.num_envs
+        if type(actions) is not np.ndarray or actions.dtype is not INT64 or actions.shape != (n,):
+            actions = self._as_ints(actions)
+        if self.render_mode is not None:
+            self._last_moves = np.array([self._copies[:, STATE], actions])
+        observed, rewards = np.empty(n, INT64), np.empty(n)
+        terminated, truncated = np.empty(n, BOOL), np.empty(n, BOOL)
+        n_finished = step_copies(
+            actions, observed, rewards, terminated, truncated, *self._arguments
+        )
+        if n_finished == BAD_ACTION:
+            raise self._bad_action(actions)
+        if n_finished and self.autoreset_mode is not NEXT_STEP:
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                info = self._restart_now(observed, terminated | truncated)
+                return self._copies[:, STATE].copy(), rewards, terminated, truncated, info
+            self._await_resets()
+        return observed, rewards, terminated, truncated, {}
+
+    def render(self) -> tuple[Any, ...] | None:
+        """A frame for each copy."""
+        if self.render_mode is None:
+            return None
+        if not self._has_reset:
+            raise gym.error.ResetNeeded("call reset() before render()")
+        show = self._renderer.text if self.render_mode == "ansi" else self._renderer.frame
+        return tuple(
+            show(copy[STATE], (previous, action) if copy[ELAPSED] else None)
+            for copy, previous, action in zip(self._copies, *self._last_moves, strict=True)
+        )
+
+    def _chosen(self, mask: object) -> Flags:
+        if mask is None:
+            return np.ones(self.num_envs, dtype=bool)
+        if not isinstance(mask, np.ndarray) or mask.dtype != BOOL:
+            raise TypeError(f"reset_mask must be a NumPy array of booleans, not {mask!r}")
+        if mask.shape != (self.num_envs,) or not mask.any():
+            raise ValueError(
+                f"reset_mask must have shape ({self.num_envs},) and at least one True, not {mask!r}"
+            )
+        return mask.copy()
+
+    def _seed(self, seed: Any, chosen: Flags) -> None:
+        if np.ndim(seed) == 0:
+            first = checks.whole_number("seed", seed, least=0)
+            super().reset(seed=first)
+            seed = range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise ValueError(f"there are {len(seed)} seeds for {self.num_envs} copies")
+        seeded = [i for i in np.flatnonzero(chosen) if seed[i] is not None]
+        numbers = [checks.whole_number("seed", seed[i], least=0) % 2**64 for i in seeded]
+        self._copies[seeded, STREAM] = scramble(np.array(numbers, np.uint64)).view(np.int64)
+
+    def _restart_now(self, observed: Ints, finished: Flags) -> dict[str, Any]:
+        """Reset the finished copies, and return the info that tells how they ended."""
+        reset_copies(self._copies, finished, self.mdp.start_cumulative)
+        final = np.empty(self.num_envs, dtype=object)
+        final[finished] = observed[finished]
+        return {
+            "final_obs": final,
+            "_final_obs": finished,
+            "final_info": {},
+            "_final_info": finished.copy(),
+        }
+
+    def _await_resets(self) -> None:
+        if self._copies[:, FINISHED].any():
+            self._why_not_step = (
+                "an episode has ended and autoreset is disabled: call "
+                'reset(options={"reset_mask": terminated | truncated}) before step()'
+            )
+
+    def _as_ints(self, actions: ArrayLike) -> Ints:
+        given = np.asarray(actions)
+        if given.dtype.kind not in "iu":
+            raise TypeError(f"actions must be whole numbers, not {given.dtype}: {given}")
+        if given.shape != (self.num_envs,):
+            raise ValueError(f"actions must have shape ({self.num_envs},), not {given.shape}")
+        return given.astype(INT64)
+
+    def _bad_action(self, actions: Ints) -> ValueError:
+        n_actions = self.mdp.n_actions
+        i = ((actions < 0) | (actions >= n_actions)).argmax()
+        return ValueError(f"actions must be from 0 to {n_actions - 1}, not {actions[i]} (copy {i})")
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        allowed = ", ".join(repr(member.value) for member in AutoresetMode)
+        raise ValueError(
+            f"autoreset_mode must be an AutoresetMode or one of {allowed}, not {mode!r}"
+        ) from None
