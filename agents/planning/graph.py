@@ -1,0 +1,161 @@
+"""Which states lead to which, whatever the chances."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from gridworld_env import MDP
+from gridworld_env.jit import kernel
+
+from .arrays import Flags, Indices, Integers, Outcomes, outcomes_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+class Predecessors(NamedTuple):
+    """The states with a move into `state` are `states[first[state] : first[state + 1]]`."""
+
+    first: Indices
+    states: Indices
+
+
+def predecessors(mdp: MDP, rows: Flags) -> Predecessors:
+    """The moves that the flagged rows can make, backwards."""
+    first = np.zeros(mdp.n_states + 2, np.uint32)
+    moves = np.empty((len(mdp.next_states), 2), np.uint32)
+    states = np.empty(len(moves), np.uint32)
+    _reverse(outcomes_of(mdp), rows, np.zeros(mdp.n_states, np.uint32), moves, first, states)
+    return Predecessors(first, states)
+
+
+def avoid(mdp: MDP, rows: Flags, into: Predecessors, shunned: Flags) -> None:
+    """Unflag the rows that can reach a shunned state, and shun the states left with no row."""
+    stack = np.empty(mdp.n_states, np.int64)
+    _avoid(outcomes_of(mdp), rows, into, shunned, stack)
+
+
+def end_components(mdp: MDP, rows: Flags) -> tuple[Flags, Integers]:
+    """Where an agent can stay forever using only the flagged rows, none of which may terminate.
+
+    Returns the rows that it can repeat forever, and a label for each state. States share a label
+    when those rows lead from each to the other.
+    """
+    rows = rows.copy()
+    into = predecessors(mdp, rows)
+    while True:
+        avoid(mdp, rows, into, ~rows.reshape(mdp.n_states, -1).any(axis=1))
+        labels = np.full(mdp.n_states, -1)
+        _label_components(predecessors(mdp, rows), labels, np.zeros((5, mdp.n_states), np.int64))
+        if not _drop_leaving_rows(outcomes_of(mdp), rows, labels):
+            return rows, labels
+
+
+def transition_matrix(mdp: MDP) -> "csr_array[np.float64]":
+    """The chance of going on from each row to each state."""
+    from scipy.sparse import csr_array
+
+    chances = np.where(mdp.terminated, 0.0, mdp.probabilities)
+    shape = mdp.n_states * mdp.n_actions, mdp.n_states
+    matrix = csr_array((chances, mdp.next_states, mdp.offsets), shape=shape, copy=True)
+    matrix.eliminate_zeros()
+    return matrix
+
+
+@kernel
+def _reverse(
+    mdp: Outcomes, rows: Flags, seen_from: Indices, moves: Indices, first: Indices, states: Indices
+) -> None:
+    """List each move once, then sort the moves by target with a counting sort."""
+    count = 0
+    for state in range(len(seen_from)):
+        seen_from[state] = state + 1
+        for row in range(state * mdp.n_actions, (state + 1) * mdp.n_actions):
+            if rows[row]:
+                for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
+                    target = mdp.next_states[i]
+                    if not mdp.terminated[i] and seen_from[target] != state + 1:
+                        seen_from[target] = state + 1
+                        first[target + 2] += 1
+                        moves[count, 0], moves[count, 1] = state, target
+                        count += 1
+    for i in range(2, len(first)):
+        first[i] += first[i - 1]
+    for i in range(count):
+        slot = moves[i, 1] + 1
+        states[first[slot]] = moves[i, 0]
+        first[slot] += 1
+
+
+@kernel
+def _avoid(mdp: Outcomes, rows: Flags, into: Predecessors, shunned: Flags, stack: Integers) -> None:
+    size = 0
+    for state in range(len(shunned)):
+        if shunned[state]:
+            stack[size] = state
+            size += 1
+            for row in range(state * mdp.n_actions, (state + 1) * mdp.n_actions):
+                rows[row] = False
+    while size:
+        size -= 1
+        lost = stack[size]
+        for move in range(into.first[lost], into.first[lost + 1]):
+            source = into.states[move]
+            stuck = True
+            for row in range(source * mdp.n_actions, (source + 1) * mdp.n_actions):
+                if rows[row]:
+                    for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
+                        if shunned[mdp.next_states[i]] and not mdp.terminated[i]:
+                            rows[row] = False
+                    if rows[row]:
+                        stuck = False
+            if stuck and not shunned[source]:
+                shunned[source] = True
+                stack[size] = source
+                size += 1
+
+
+@kernel
+def _label_components(graph: Predecessors, labels: Integers, work: Integers) -> None:
+    """Tarjan's strongly connected components, each labelled by one of its states.
+
+    SciPy has this too, but calling it takes longer than solving a small MDP.
+    """
+    found, low, tried, path, waiting = work[0], work[1], work[2], work[3], work[4]
+    clock = n_waiting = 0
+    for root in range(len(labels)):
+        depth = -1 if found[root] else 0
+        path[0] = root
+        while depth >= 0:
+            state = path[depth]
+            if not found[state]:
+                clock += 1
+                found[state] = low[state] = clock
+                waiting[n_waiting] = state
+                n_waiting += 1
+            move = graph.first[state] + tried[state]
+            if move < graph.first[state + 1]:
+                other = graph.states[move]
+                if not found[other]:  # Visit it, and come back to this move afterwards.
+                    depth += 1
+                    path[depth] = other
+                    continue
+                if labels[other] < 0 and low[other] < low[state]:
+                    low[state] = low[other]
+                tried[state] += 1
+                continue
+            while low[state] == found[state] and labels[state] < 0:
+                n_waiting -= 1
+                labels[waiting[n_waiting]] = state
+            depth -= 1
+
+
+@kernel
+def _drop_leaving_rows(mdp: Outcomes, rows: Flags, labels: Integers) -> bool:
+    dropped = False
+    for row in range(len(rows)):
+        for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
+            if rows[row] and labels[mdp.next_states[i]] != labels[row // mdp.n_actions]:
+                rows[row] = False
+                dropped = True
+    return dropped

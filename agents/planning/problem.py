@@ -1,0 +1,52 @@
+"""An MDP as the solvers see it: for each row, one reward and one chance of ending."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridworld_env import MDP
+from gridworld_env.jit import kernel
+
+from .arrays import ROUNDING, Flags, Floats, Integers, Outcomes, outcomes_of
+
+
+@dataclass
+class Problem:
+    """A working copy of an MDP's rows, which the analysis of its loops edits.
+
+    Attributes:
+        rewards: each row's expected reward; -inf for a row that is ruled out.
+        leaks: each row's chance of being the last, with 1 - γ counted as such a chance.
+            A row whose leak is 1 ends at once, whatever its outcomes.
+        groups: a label for each state; states with one label can reach each other for free,
+            and so share one value. None when every state stands alone.
+    """
+
+    mdp: MDP
+    gamma: float
+    rewards: Floats
+    leaks: Floats
+    groups: Integers | None = None
+
+    @classmethod
+    def of(cls, mdp: MDP, gamma: float) -> "Problem":
+        rewards, leaks = np.empty(len(mdp.offsets) - 1), np.empty(len(mdp.offsets) - 1)
+        _summarise(outcomes_of(mdp), gamma, rewards, leaks)
+        return cls(mdp, gamma, rewards, leaks)
+
+    def allowed(self) -> Flags:
+        return self.rewards > -np.inf
+
+
+@kernel
+def _summarise(mdp: Outcomes, gamma: float, rewards: Floats, leaks: Floats) -> None:
+    for row in range(len(rewards)):
+        reward = size = ending = 0.0
+        for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
+            reward += mdp.probabilities[i] * mdp.rewards[i]
+            size += mdp.probabilities[i] * abs(mdp.rewards[i])
+            if mdp.terminated[i]:
+                ending += mdp.probabilities[i]
+        # A fair bet must come to exactly 0, or repeating it would gain or lose without bound.
+        rewards[row] = reward if abs(reward) > ROUNDING * size else 0.0
+        leaks[row] = 1.0 - gamma + gamma * ending

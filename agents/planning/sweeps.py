@@ -1,0 +1,112 @@
+"""Sweeps in place over a window that moves outward from the exits.
+
+Behind the window the values have settled, and ahead of it the news has not arrived, so a state is
+swept a few dozen times however large the world is. Only a sweep of all states can end the work.
+"""
+
+import math
+
+import numpy as np
+from numba.extending import register_jitable
+
+from gridworld_env.jit import kernel
+
+from .arrays import ROUNDING, Floats, Indices, Integers
+from .bounds import error_per_residual
+from .table import Packed, Table
+
+POLICY_SWEEPS = 3  # Cheap sweeps that keep the choices, after each one that reconsiders them.
+STRIDE = 8  # The layers by which the window advances after each such round.
+WIDE = 256  # A window of this many layers is outrunning the values, and slows down.
+SMALL = 256  # Up to this many nodes, the window is the whole table.
+CHUNK = 2_000_000  # The nodes to visit between chances for Ctrl-C.
+COARSEST = 1e-5  # The relative error up to which rounding may excuse missing the tolerance.
+
+
+def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
+    """Sweep until the error is provably within `tol`, or down to rounding, and return its bound.
+
+    Returns None once it is better to solve for the values of policies directly.
+    """
+    table, values, n_nodes = packed.table, packed.values, len(packed.values)
+    small = n_nodes <= SMALL
+    layers = np.array((0, n_nodes)) if small else packed.layers
+    window = np.array((0, 1))
+    changes = np.empty(1024)
+    patience = n_nodes * (4 + 2 * math.isqrt(n_nodes))
+    steps, size = error_per_residual(table, values, tol)
+    while patience > 0:
+        goal = max(tol / steps, ROUNDING * size / 4)
+        settled, rounds, visits = _sweep_window(
+            table, layers, values, packed.choices, window, goal, min(patience, CHUNK), changes
+        )
+        residuals += changes[:rounds].tolist()
+        patience -= visits
+        if settled:
+            steps, size = error_per_residual(table, values, tol)
+            error = steps * (residuals[-1] + ROUNDING * size / 8)
+            if error <= tol:
+                return error
+            if steps == np.inf or residuals[-1] <= ROUNDING * size / 4:
+                return error if error <= COARSEST * size and not small else None
+    return None
+
+
+@register_jitable(forceinline=True)
+def choice_value(table: Table, values: Floats, choice: int) -> float:
+    total: float = table.rewards[choice]
+    for edge in range(table.first_edge[choice], table.first_edge[choice + 1]):
+        total += table.weights[edge] * values[table.targets[edge]]
+    return total
+
+
+@kernel
+def _sweep_window(
+    table: Table,
+    layers: Integers,
+    values: Floats,
+    choices: Indices,
+    window: Integers,
+    goal: float,
+    max_visits: int,
+    changes: Floats,
+) -> tuple[bool, int, int]:
+    """Go on until a sweep of all nodes changes none by more than `goal`, or a limit is reached.
+
+    Returns whether the goal was met, the rounds made and the nodes visited.
+    """
+    n_layers = len(layers) - 1
+    rounds = visits = 0
+    while rounds < len(changes) and visits < max_visits:
+        back, front = window[0], window[1]
+        largest, first_moving, last_moving = 0.0, -1, -1
+        for layer in range(back, front):
+            change = 0.0
+            for node in range(layers[layer], layers[layer + 1]):
+                best, best_choice = -np.inf, table.first_choice[node]
+                for choice in range(table.first_choice[node], table.first_choice[node + 1]):
+                    value = choice_value(table, values, choice)
+                    if value > best:
+                        best, best_choice = value, choice
+                change = max(change, abs(best - values[node]))
+                values[node], choices[node] = best, best_choice
+            largest = max(largest, change)
+            if change > goal / 2:
+                last_moving = layer
+                if first_moving < 0:
+                    first_moving = layer
+        changes[rounds] = largest
+        rounds += 1
+        visits += layers[front] - layers[back]
+        if largest <= goal and front - back == n_layers:
+            return True, rounds, visits
+        if first_moving < 0:
+            window[0], window[1] = 0, n_layers
+            continue
+
+        for _ in range(POLICY_SWEEPS):
+            for node in range(layers[first_moving], layers[last_moving + 1]):
+                values[node] = choice_value(table, values, choices[node])
+        stride = STRIDE if last_moving - first_moving < WIDE else 1
+        window[0], window[1] = max(first_moving - 2, 0), min(last_moving + 1 + stride, n_layers)
+    return False, rounds, visits
