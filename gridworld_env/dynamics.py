@@ -17,7 +17,7 @@ from .settings import Move
 if TYPE_CHECKING:
     from .world import World
 
-BLOCK = 16_384  # States tabulated at once, which bounds the temporary arrays.
+BLOCK = 4096  # States tabulated at once, which bounds the temporary arrays.
 MAX_BRANCHES = 50_000_000  # Outcomes added by cliffs and jumps that lead to several cells.
 
 
@@ -55,19 +55,26 @@ def build_mdp(world: "World") -> MDP:
     moves = [[turned(move)[turn] for turn in turns] for move in world.moves]
     effect_of = {move: _effect(world, move, targets) for move in set().union(*moves)}
     effects = [[effect_of[move] for move in row] for row in moves]
-    _check_branching(effects, targets)
 
-    blocks = [
-        _tabulate(world, effects, chances, targets, slice(first, first + BLOCK))
-        for first in range(0, world.walls.size, BLOCK)
-    ]
-    lengths, *outcomes = (freeze(np.concatenate(pieces)) for pieces in zip(*blocks, strict=True))
-    del blocks
+    # Room for the most outcomes that there can be. What stays unused never takes up memory.
+    n_actions = len(moves)
+    room = world.walls.size * n_actions * len(turns) + _branches(effects, targets)
+    columns: list[Any] = [np.empty(room, dtype) for dtype in (np.int32, float, float, bool)]
+    offsets = np.zeros(world.walls.size * n_actions + 1, np.int64)
+    for first in range(0, world.walls.size, BLOCK):
+        ends, *pieces = _tabulate(world, effects, chances, targets, slice(first, first + BLOCK))
+        filled = offsets[first * n_actions]
+        offsets[first * n_actions + 1 :][: len(ends)] = filled + ends
+        for column, piece in zip(columns, pieces, strict=True):
+            column[filled : filled + len(piece)] = piece
+    for column in columns:
+        column.resize(offsets[-1], refcheck=False)
+
     origins = world.floor if world.settings.exploring_starts else world.starts
     return MDP(
-        freeze(np.concatenate([[0], lengths.cumsum()])),
-        *outcomes,
-        n_actions=len(world.moves),
+        freeze(offsets),  # The MDP copies only the arrays that could still change.
+        *map(freeze, columns),
+        n_actions=n_actions,
         start=origins.ravel() / origins.sum(),
         scored_start=world.starts.ravel() / world.starts.sum(),
         gamma=world.gamma,
@@ -119,15 +126,14 @@ def _effect(world: "World", move: Move, targets: Targets) -> Effect:
     return Effect(target.ravel(), reward.ravel())
 
 
-def _check_branching(effects: list[list[Effect]], targets: Targets) -> None:
-    if targets.sizes.max() == 1:
-        return
+def _branches(effects: list[list[Effect]], targets: Targets) -> int:
     branches = sum(int((targets.sizes[e.target] - 1).sum()) for row in effects for e in row)
     if branches > MAX_BRANCHES:
         raise ValueError(
             f"cliffs and jumps add {branches:,} outcomes, past the limit of {MAX_BRANCHES:,}; "
             "a cliff leads to every start, so mark fewer cells as S (with none, all floor is)"
         )
+    return branches
 
 
 def _tabulate(
@@ -137,7 +143,7 @@ def _tabulate(
     targets: Targets,
     block: slice,
 ) -> tuple[NDArray[Any], ...]:
-    """For a block of states, each row's length and the four columns of outcomes."""
+    """For a block of states, where each row ends, and the four columns of outcomes."""
     # These three are indexed [action, turn, state].
     target = np.array([[effect.target[block] for effect in row] for row in effects])
     reward = np.array([[effect.reward[block] for effect in row] for row in effects])
@@ -149,18 +155,21 @@ def _tabulate(
 
     target, reward, chance = (a.transpose(2, 0, 1).ravel() for a in (target, reward, chance))
     sizes = np.where(chance > 0, targets.sizes[target], 0)
-    ends: NDArray[Any] = sizes.cumsum()
+    ends = sizes.cumsum()
     source = np.arange(len(sizes)).repeat(sizes)  # The turn that each outcome comes from.
-    member = (targets.firsts[target] + sizes - ends)[source] + np.arange(len(source))
+    member = np.arange(len(source))
+    member += (targets.firsts[target] + sizes - ends)[source]
     next_states = targets.states[member]
     rewards = reward[source]
     probabilities = np.minimum(chance[source], 1.0) / sizes[source]
-    lengths = np.diff(ends[len(chances) - 1 :: len(chances)], prepend=0)
+    row_ends = ends[len(chances) - 1 :: len(chances)]
 
-    terminated = ~world.floor.ravel()[block].repeat(len(effects)).repeat(lengths)
+    terminated = ~world.floor.ravel()[block].repeat(len(effects)).repeat(
+        np.diff(row_ends, prepend=0)
+    )
     if world.settings.reward_timing == "entry":
         terminated |= world.exits.ravel()[next_states]
         # A jump pays for leaving its cell; a cell with a reward of its own still pays on entry.
         collects = (target[source] >= targets.first_jump) & world.paying.ravel()[next_states]
         rewards[collects] += world.cell_rewards.ravel()[next_states[collects]]
-    return lengths, next_states, probabilities, rewards, terminated
+    return row_ends, next_states, probabilities, rewards, terminated

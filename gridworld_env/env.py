@@ -18,7 +18,12 @@ from .window import Window
 if TYPE_CHECKING:
     from .render import Renderer
 
-SMALL_TABLE = 50_000  # Up to this many outcomes are copied to lists, which index the fastest.
+LONGEST_LIST = 50_000
+
+
+def _plain(array: Any) -> Any:
+    """`array` in a form that gives Python numbers: a list for speed, or a view to save memory."""
+    return array.tolist() if len(array) <= LONGEST_LIST else array.data
 
 
 class TabularEnv(gym.Env[int, SupportsIndex]):
@@ -32,7 +37,9 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
             raise TypeError(f"TabularEnv needs an MDP, not {mdp!r}")
         self._mdp = mdp
         self._n_actions = mdp.n_actions
-        self._table: tuple[Any, ...] | None = None  # Planning never needs it: see `_prepare`.
+        # These two are made on first use, as planning and compiled training need neither.
+        self._table: tuple[Any, ...] | None = None
+        self._starts: Any = None
         self.observation_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_states)
         self.action_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_actions)
         self.render_mode = None
@@ -56,7 +63,8 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
     ) -> tuple[int, dict[str, Any]]:
         if seed is not None:
             super().reset(seed=checks.whole_number("seed", seed, least=0))
-        self.s = bisect_right(self._mdp.start_cumulative.data, self.np_random.random())
+        self._starts = self._starts or _plain(self._mdp.start_cumulative)
+        self.s = bisect_right(self._starts, self.np_random.random())
         if self.render_mode is not None:
             self._moved(None)
         return self.s, {}
@@ -78,16 +86,14 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
         return next_state, rewards[outcome], terminated[outcome], False, {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_table": None}  # Views of memory do not pickle.
+        return {**vars(self), "_table": None, "_starts": None}  # Views of memory do not pickle.
 
     def _prepare(self) -> tuple[Any, ...]:
-        """View the MDP's arrays in forms that give Python numbers, faster than NumPy does."""
         if self.s < 0:
             raise gym.error.ResetNeeded("call reset() before step()")
         mdp = self._mdp
-        view: Any = np.ndarray.tolist if len(mdp.rewards) <= SMALL_TABLE else memoryview
         arrays = mdp.offsets, mdp.cumulative, mdp.next_states, mdp.rewards, mdp.terminated
-        self._table = tuple(map(view, arrays))
+        self._table = tuple(map(_plain, arrays))
         return self._table
 
     def _bad_action(self, action: object) -> str:

@@ -49,6 +49,9 @@ def check_size(width: int, height: int) -> None:
 def read_map(text: str, legend: Mapping[str, Any]) -> Grid:
     """Split `text` into cells and give each its meaning."""
     first_line, lines = _trimmed_lines(text, legend)
+    # Python's csv module, on Windows, is often made to leave a blank line after every row.
+    spacing = 2 if len(lines) > 3 and not any(lines[1::2]) else 1
+    lines = lines[::spacing]
     delimiter = _delimiter(lines)
     split = _csv_splitter(delimiter) if delimiter else _plain_splitter(lines, legend)
     check_size(len(split(max(lines, key=len))), len(lines))
@@ -58,7 +61,7 @@ def read_map(text: str, legend: Mapping[str, Any]) -> Grid:
         margin, rows = _without_empty_margins(rows)
 
     def fault(row: int, column: int, problem: str) -> MapError:
-        return MapError(first_line + row, margin + column + 1, problem)
+        return MapError(first_line + spacing * row, margin + column + 1, problem)
 
     counts = Counter(itertools.chain.from_iterable(rows))
     tiles = {}
@@ -114,6 +117,8 @@ def _delimiter(lines: list[str]) -> str | None:
 
 def _csv_splitter(delimiter: str) -> Splitter:
     def split(line: str) -> list[str]:
+        if line.isspace() and delimiter not in line:
+            return []
         try:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         except csv.Error:  # No symbol is that long, so it is reported as an unknown one.

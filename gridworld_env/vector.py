@@ -7,15 +7,16 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy import empty, ndarray
 from numpy.typing import ArrayLike
 
 from . import checks
 from .catalog import WorldSource, load_world
 from .render import Renderer
 from .vector_kernels import (
-    BAD_ACTION,
     ELAPSED,
     FINISHED,
+    ROWS,
     STATE,
     STREAM,
     Flags,
@@ -23,13 +24,16 @@ from .vector_kernels import (
     Ints,
     reset_copies,
     scramble,
-    step_copies,
+    stepper,
 )
 
 Seeds = int | Sequence[int | None] | None
-NO_LIMIT = -1
+AWAITING_RESET = (
+    "an episode has ended and autoreset is disabled: call "
+    'reset(options={"reset_mask": terminated | truncated}) before step()'
+)
 NEXT_STEP = AutoresetMode.NEXT_STEP  # Looking a member up takes as long as several steps.
-INT64, FLOAT64, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
+INT64, BOOL = np.dtype(np.int64), np.dtype(np.bool_)
 
 
 class GridWorldVectorEnv(VectorEnv[Ints, Any, Any]):
@@ -61,24 +65,15 @@ class GridWorldVectorEnv(VectorEnv[Ints, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-        self._time_limit = checks.time_limit(max_episode_steps) or NO_LIMIT
-        self._copies = np.zeros((self.num_envs, 4), dtype=np.int64)
-        self._copies[:, STREAM] = self.np_random.integers(2**63, size=self.num_envs)
+        self._starts = np.flatnonzero(mdp.start)
+        self._copies = np.zeros((len(ROWS), self.num_envs), dtype=np.int64)
+        self._copies[STREAM] = self.np_random.integers(2**63, size=self.num_envs)
         self._why_not_step: str | None = "call reset() before step()"
         self._has_reset = False
         self._renderer = Renderer(self.world)
         self._last_moves = np.zeros((2, self.num_envs), dtype=np.int64)
-        self._arguments = (
-            self._copies,
-            mdp.n_actions,
-            self._time_limit,
-            mdp.offsets,
-            mdp.cumulative,
-            mdp.next_states,
-            mdp.rewards,
-            mdp.terminated,
-            mdp.start_cumulative,
-        )
+        self._time_limit = checks.time_limit(max_episode_steps)
+        self._step = stepper(self._copies, mdp, self._starts, self._time_limit)
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
@@ -89,34 +84,36 @@ class GridWorldVectorEnv(VectorEnv[Ints, Any, Any]):
             raise gym.error.ResetNeeded("the first reset() must be of every copy, with no mask")
         if seed is not None:
             self._seed(seed, chosen)
-        reset_copies(self._copies, chosen, self.mdp.start_cumulative)
+        reset_copies(self._copies, chosen, self._starts)
         self._has_reset = True
-        self._why_not_step = None
-        if self.autoreset_mode is AutoresetMode.DISABLED:
-            self._await_resets()
-        return self._copies[:, STATE].copy(), {}
+        if self.autoreset_mode is not AutoresetMode.DISABLED or not self._copies[FINISHED].any():
+            self._why_not_step = None
+        return self._copies[STATE].copy(), {}
 
     def step(self, actions: ArrayLike) -> tuple[Ints, Floats, Flags, Flags, dict[str, Any]]:
         if self._why_not_step:
             raise gym.error.ResetNeeded(self._why_not_step)
         n = self.num_envs
-        if type(actions) is not np.ndarray or actions.dtype is not INT64 or actions.shape != (n,):
+        if not (
+            type(actions) is ndarray
+            and actions.dtype is INT64
+            and actions.strides == (8,)
+            and len(actions) == n
+        ):
             actions = self._as_ints(actions)
         if self.render_mode is not None:
-            self._last_moves = np.array([self._copies[:, STATE], actions])
-        observed, rewards = np.empty(n, INT64), np.empty(n)
-        terminated, truncated = np.empty(n, BOOL), np.empty(n, BOOL)
-        n_finished = step_copies(
-            actions, observed, rewards, terminated, truncated, *self._arguments
-        )
-        if n_finished == BAD_ACTION:
+            self._last_moves = np.array([self._copies[STATE], actions])
+        observed, rewards = empty(n, INT64), empty(n)
+        terminated, truncated = empty(n, BOOL), empty(n, BOOL)
+        if not self._step(actions, observed, rewards, terminated, truncated):
             raise self._bad_action(actions)
-        if n_finished and self.autoreset_mode is not NEXT_STEP:
-            if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                info = self._restart_now(observed, terminated | truncated)
-                return self._copies[:, STATE].copy(), rewards, terminated, truncated, info
-            self._await_resets()
-        return observed, rewards, terminated, truncated, {}
+        if self.autoreset_mode is NEXT_STEP or not self._copies[FINISHED].any():
+            return observed, rewards, terminated, truncated, {}
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            self._why_not_step = AWAITING_RESET
+            return observed, rewards, terminated, truncated, {}
+        info = self._restart_now(observed, terminated | truncated)
+        return self._copies[STATE].copy(), rewards, terminated, truncated, info
 
     def render(self) -> tuple[Any, ...] | None:
         """A frame for each copy."""
@@ -127,8 +124,15 @@ class GridWorldVectorEnv(VectorEnv[Ints, Any, Any]):
         show = self._renderer.text if self.render_mode == "ansi" else self._renderer.frame
         return tuple(
             show(copy[STATE], (previous, action) if copy[ELAPSED] else None)
-            for copy, previous, action in zip(self._copies, *self._last_moves, strict=True)
+            for copy, previous, action in zip(self._copies.T, *self._last_moves, strict=True)
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_step": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._step = stepper(self._copies, self.mdp, self._starts, self._time_limit)
 
     def _chosen(self, mask: object) -> Flags:
         if mask is None:
@@ -150,11 +154,11 @@ class GridWorldVectorEnv(VectorEnv[Ints, Any, Any]):
             raise ValueError(f"there are {len(seed)} seeds for {self.num_envs} copies")
         seeded = [i for i in np.flatnonzero(chosen) if seed[i] is not None]
         numbers = [checks.whole_number("seed", seed[i], least=0) % 2**64 for i in seeded]
-        self._copies[seeded, STREAM] = scramble(np.array(numbers, np.uint64)).view(np.int64)
+        self._copies[STREAM, seeded] = scramble(np.array(numbers, np.uint64)).view(np.int64)
 
     def _restart_now(self, observed: Ints, finished: Flags) -> dict[str, Any]:
         """Reset the finished copies, and return the info that tells how they ended."""
-        reset_copies(self._copies, finished, self.mdp.start_cumulative)
+        reset_copies(self._copies, finished, self._starts)
         final = np.empty(self.num_envs, dtype=object)
         final[finished] = observed[finished]
         return {
@@ -163,13 +167,6 @@ class GridWorldVectorEnv(VectorEnv[Ints, Any, Any]):
             "final_info": {},
             "_final_info": finished.copy(),
         }
-
-    def _await_resets(self) -> None:
-        if self._copies[:, FINISHED].any():
-            self._why_not_step = (
-                "an episode has ended and autoreset is disabled: call "
-                'reset(options={"reset_mask": terminated | truncated}) before step()'
-            )
 
     def _as_ints(self, actions: ArrayLike) -> Ints:
         given = np.asarray(actions)

@@ -1,63 +1,82 @@
 """The compiled loops of the vector environment.
 
-Each copy is a row of one int64 array, as every array passed in costs as much as several steps.
+They are shaped by three costs. Each array passed in costs as much as many steps, so the copies
+share one, `copies`, with a column for each. A branch that depends on chance costs more than a
+step, so the main loop has none. And a signed index is checked for being negative, so indices are
+made unsigned.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import numba
 import numpy as np
 from numba.extending import register_jitable
+from numpy import uint64
 from numpy.typing import NDArray
 
 from .jit import kernel
+from .mdp import MDP
 from .sampling import draw
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-STATE, ELAPSED, FINISHED, STREAM = range(4)  # The columns of `copies`.
-BAD_ACTION = -1
+# The rows of `copies`. WAITING lists the copies that are about to restart.
+STATE, ELAPSED, FINISHED, STREAM, WAITING = ROWS = range(5)
 
-register_jitable(forceinline=True)(draw)
+inline: Any = register_jitable(forceinline=True)
+inline(draw)
 
 
-@register_jitable(forceinline=True)  # type: ignore[untyped-decorator]
 def scramble(bits: Any) -> Any:
     """SplitMix64's output function (Steele, Lea and Flood, 2014), on one uint64 or an array."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> uint64(31))
 
 
-@register_jitable(forceinline=True)  # type: ignore[untyped-decorator]
-def _random(copies: Ints, i: int) -> Any:
+def _random(copies: Ints, i: Any) -> Any:
     """The next number in copy i's own stream. Passing in a NumPy generator costs microseconds."""
-    copies[i, STREAM] += -0x61C8864680B583EB
-    return np.int64(scramble(np.uint64(copies[i, STREAM])) >> np.uint64(11)) * 2.0**-53
+    copies[STREAM, i] += -0x61C8864680B583EB
+    return np.int64(scramble(uint64(copies[STREAM, i])) >> uint64(11)) * 2.0**-53
 
 
-@register_jitable(forceinline=True)  # type: ignore[untyped-decorator]
-def _restart(copies: Ints, i: int, start_cumulative: Floats) -> None:
-    copies[i, STATE] = np.searchsorted(start_cumulative, _random(copies, i), side="right")
-    copies[i, ELAPSED] = copies[i, FINISHED] = 0
+def _restart(copies: Ints, i: Any, starts: Ints) -> None:
+    # A world's starts are all equally likely.
+    copies[STATE, i] = starts[uint64(int(_random(copies, i) * len(starts)))]
+    copies[ELAPSED, i] = copies[FINISHED, i] = 0
+
+
+for helper in (scramble, _random, _restart):
+    inline(helper)
 
 
 @kernel
-def reset_copies(copies: Ints, chosen: Flags, start_cumulative: Floats) -> None:
+def reset_copies(copies: Ints, chosen: Flags, starts: Ints) -> None:
     """Start a new episode in each chosen copy."""
-    for i in range(len(copies)):
+    for i in range(len(chosen)):
         if chosen[i]:
-            _restart(copies, i, start_cumulative)
+            _restart(copies, i, starts)
+
+
+def stepper(copies: Ints, mdp: MDP, starts: Ints, time_limit: int | None) -> Callable[..., bool]:
+    """`_step_copies`, left to be given its last five arrays.
+
+    Numba's look at the types, a third of a small step, is done once here. So the caller must pass
+    contiguous arrays of exactly the annotated types, with an entry for each copy.
+    """
+    table = mdp.offsets, mdp.cumulative, mdp.next_states, mdp.rewards, mdp.terminated
+    fixed = copies, mdp.n_actions, time_limit or -1, *table, starts
+    others = (np.empty(0, dtype) for dtype in (np.int64, np.int64, float, bool, bool))
+    signature = tuple(map(numba.typeof, (*fixed, *others)))
+    return partial(_step_copies.compile(signature), *fixed)  # type: ignore[attr-defined]
 
 
 @kernel
-def step_copies(
-    actions: Ints,
-    observed: Ints,
-    rewarded: Floats,
-    terminations: Flags,
-    truncations: Flags,
+def _step_copies(
     copies: Ints,
     n_actions: int,
     time_limit: int,
@@ -66,32 +85,54 @@ def step_copies(
     next_states: NDArray[np.int32],
     rewards: Floats,
     terminated: Flags,
-    start_cumulative: Floats,
-) -> int:
+    starts: Ints,
+    actions: Ints,
+    observed: Ints,
+    rewarded: Floats,
+    terminations: Flags,
+    truncations: Flags,
+) -> bool:
     """Step every copy, or restart it if it had finished, and fill in the four results.
 
-    Returns how many episodes finished, or BAD_ACTION with nothing changed.
+    Returns False, with nothing changed, if an action is out of range. The work is split into
+    simple loops, most of which the compiler can run on several copies at once.
     """
+    n = len(actions)
     valid = True
-    for i in range(len(copies)):
+    for i in range(n):
         valid &= (actions[i] >= 0) & (actions[i] < n_actions)
     if not valid:
-        return BAD_ACTION
+        return False
 
-    n_finished = 0
-    for i in range(len(copies)):
-        if copies[i, FINISHED]:
-            _restart(copies, i, start_cumulative)
-            rewarded[i], terminations[i], truncations[i] = 0.0, False, False
-        else:
-            first = offsets[copies[i, STATE] * n_actions + actions[i]]
-            outcome = draw(cumulative, first, _random(copies, i))
-            copies[i, STATE] = next_states[outcome]
-            copies[i, ELAPSED] += 1
-            rewarded[i] = rewards[outcome]
-            terminations[i] = terminated[outcome]
-            truncations[i] = copies[i, ELAPSED] == time_limit
-            copies[i, FINISHED] = terminations[i] | truncations[i]
-            n_finished += copies[i, FINISHED]
-        observed[i] = copies[i, STATE]
-    return n_finished
+    draws = rewarded  # Borrowed: each is read before its place is written.
+    for i in range(n):
+        draws[i] = _random(copies, i)
+
+    n_waiting = 0
+    for i in range(n):  # Finished copies step too; their results are overwritten below.
+        copies[WAITING, uint64(n_waiting)] = i
+        n_waiting += copies[FINISHED, i]
+
+        u = draws[i]
+        first = offsets[uint64(copies[STATE, i] * n_actions + actions[i])]
+        for _ in range(2):  # Most rows are this short, which leaves `draw` nothing to search.
+            first += cumulative[uint64(first)] <= u
+        outcome = uint64(draw(cumulative, first, u))
+        observed[i] = next_states[outcome]
+        rewarded[i] = rewards[outcome]
+        terminations[i] = terminated[outcome]
+
+    for i in range(n):
+        copies[STATE, i] = observed[i]
+        copies[ELAPSED, i] += 1
+    for i in range(n):
+        truncations[i] = copies[ELAPSED, i] == time_limit
+    for i in range(n):
+        copies[FINISHED, i] = terminations[i] | truncations[i]
+
+    for k in range(n_waiting):
+        j = uint64(copies[WAITING, k])
+        _restart(copies, j, starts)
+        observed[j], rewarded[j] = copies[STATE, j], 0.0
+        terminations[j] = truncations[j] = False
+    return True
