@@ -1,0 +1,213 @@
+"""Teaches Numba the attributes and methods of `Compilable` objects.
+
+In compiled code an object is a pointer to a tuple of its fields, on the stack. Every method is
+inlined, so the fields end up in registers and the classes cost nothing. Numba's own `jitclass`
+has no inheritance or disk cache, and counts references on every call.
+"""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable, Hashable
+from types import CellType, FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba import extending, types
+from numba.core import cgutils, errors
+from numba.core.typing import templates
+
+from .objects import CompileError, Layout, is_constant, numbers, outside_names
+
+_EXAMPLES = {bool: True, int: 0, float: 0.0, np.random.Generator: np.random.default_rng(0)}
+_BY_NAME: dict[str, "ObjectType"] = {}
+
+
+class ObjectType(types.Type):  # type: ignore[misc]
+    """The Numba type of all objects with one layout."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.fields = {name: _field_type(kind) for name, kind in layout.fields}
+        self.parts = [field for field in self.fields.values() if isinstance(field, ObjectType)]
+        self.storage = types.Tuple([getattr(f, "storage", f) for f in self.fields.values()])
+        # The name goes into cache keys and symbols, so it must tell all layouts apart.
+        digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:16]
+        super().__init__(f"{layout.cls.__name__}_{digest}")
+        _BY_NAME[self.name] = self
+
+    def with_parts(self) -> list["ObjectType"]:
+        return [self, *(inner for part in self.parts for inner in part.with_parts())]
+
+    def constant(self, name: str) -> Any:
+        """A constant of the instance or else an attribute of the class; else `NotImplemented`."""
+        of_class = inspect.getattr_static(self.layout.cls, name, NotImplemented)
+        value = dict(self.layout.constants).get(name, of_class)
+        return value.__func__ if isinstance(value, staticmethod) else value
+
+    def is_method(self, name: str) -> bool:
+        of_class = inspect.getattr_static(self.layout.cls, name, None)
+        return isinstance(of_class, FunctionType) and name not in dict(self.layout.constants)
+
+    def compiled(self, name: str) -> Any:
+        return types.Dispatcher(_inlined(self.constant(name), self.layout.frozen))
+
+
+def _field_type(kind: Any) -> Any:
+    if isinstance(kind, Layout):
+        return ObjectType(kind)
+    if isinstance(kind, type):
+        return numba.typeof(_EXAMPLES[kind])
+    dtype, dimensions, contiguous, writeable = kind
+    order = "C" if contiguous else "A"
+    return types.Array(numba.from_dtype(dtype), dimensions, order, readonly=not writeable)
+
+
+@functools.cache
+def _inlined(function: FunctionType, frozen: Hashable) -> Any:
+    """A compiled copy of `function` that calls compiled copies of the functions it names."""
+    helpers = {
+        name: _inlined(value, frozen)
+        for name, value in outside_names(function).items()
+        if isinstance(value, FunctionType) and value is not function
+    }
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    closure = tuple(CellType(helpers[name]) if name in helpers else cell for name, cell in cells)
+    names = function.__globals__ | helpers
+    copy = FunctionType(function.__code__, names, None, function.__defaults__, closure)
+    return numba.njit(
+        copy,
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        error_model="numpy",
+        boundscheck=frozen is not None,  # A slip in a user's code must raise, not corrupt memory.
+    )
+
+
+@extending.register_model(ObjectType)
+class _ObjectModel(extending.models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, owner: ObjectType) -> None:
+        pointer = manager.lookup(owner.storage).get_value_type().as_pointer()
+        super().__init__(manager, owner, pointer)
+
+
+@extending.infer_getattr
+class _Attributes(templates.AttributeTemplate):  # type: ignore[misc]
+    key = ObjectType
+
+    def generic_resolve(self, owner: ObjectType, name: str) -> Any:
+        if name in owner.fields:
+            return owner.fields[name]
+        if owner.is_method(name):
+            return _bound_method(owner, name)
+        value = owner.constant(name)
+        if isinstance(value, FunctionType):
+            return owner.compiled(name)
+        if is_constant(value):
+            return numba.typeof(value)
+        raise errors.TypingError(f"`{name}` is not a number, an array or a method")
+
+
+@functools.cache
+def _bound_method(owner: ObjectType, name: str) -> Any:
+    method = owner.compiled(name)
+
+    class Call(templates.AbstractTemplate):  # type: ignore[misc]
+        key = (owner, name)
+
+        def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            args = (owner, *map(types.unliteral, args))
+            try:
+                return method.get_call_type(self.context, args, keywords).as_method()
+            except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+                failed = owner.constant(name).__qualname__
+                raise CompileError(f"Numba cannot compile {failed}:\n{error}") from None
+
+    @extending.lower_builtin(Call.key, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_function(method, signature)(builder, args)
+
+    return types.BoundFunction(Call, owner)
+
+
+def _address(builder: Any, owner: ObjectType, pointer: Any, name: str) -> Any:
+    return cgutils.gep_inbounds(builder, pointer, 0, list(owner.fields).index(name))
+
+
+@extending.lower_getattr_generic(ObjectType)  # type: ignore[untyped-decorator]
+def _read(context: Any, builder: Any, owner: ObjectType, pointer: Any, name: str) -> Any:
+    if name not in owner.fields:
+        value = owner.constant(name)
+        if isinstance(value, FunctionType):
+            return context.get_dummy_value()
+        return context.get_constant_generic(builder, numba.typeof(value), value)
+    field, address = owner.fields[name], _address(builder, owner, pointer, name)
+    if isinstance(field, ObjectType):
+        return address
+    if isinstance(field, types.Number | types.Boolean):
+        return builder.load(address)
+    # The caller keeps arrays and generators alive, so their reference counts can be dropped.
+    borrowed = context.make_helper(builder, field, builder.load(address))
+    borrowed.meminfo = borrowed.meminfo.type(None)
+    return borrowed._getvalue()
+
+
+@extending.lower_setattr_generic(ObjectType)  # type: ignore[untyped-decorator]
+def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    (owner, given), (pointer, value) = signature.args, args
+    field = owner.fields.get(name)
+    if isinstance(field, types.Array):
+        # `self.table *= 2` assigns the same array back, which needs no work.
+        old = context.make_helper(builder, field, _read(context, builder, owner, pointer, name))
+        new = context.make_helper(builder, field, context.cast(builder, value, given, field))
+        with builder.if_then(builder.icmp_unsigned("!=", old.data, new.data), likely=False):
+            message = f"compiled code cannot replace an array: write `self.{name}[:] = ...`"
+            context.call_conv.return_user_exc(builder, CompileError, (message,))
+        return
+    if not isinstance(field, types.Number | types.Boolean):
+        raise errors.TypingError(f"`{name}` can change only if `setup` makes it a number")
+    if context.typing_context.unify_pairs(field, given) != field:
+        raise errors.TypingError(f"`{name}` starts as {field}, so it cannot be set to {given}")
+    address = _address(builder, owner, pointer, name)
+    builder.store(context.cast(builder, value, given, field), address)
+
+
+@extending.overload(numbers, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+def _numbers(row):  # type: ignore[no-untyped-def]  # Numba wants the same signature as below.
+    return lambda row: row
+
+
+@extending.intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def _assemble(_: Any, type_name: Any, values: Any) -> Any:
+    """In compiled code, the object of the named type that has these values in its fields."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once_value(builder, args[1])
+
+    return _BY_NAME[type_name.literal_value](type_name, values), generate
+
+
+@extending.intrinsic  # type: ignore[untyped-decorator]
+def _disassemble(_: Any, owner: ObjectType) -> Any:
+    """In compiled code, the values in an object's fields."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = builder.load(args[0])
+        context.nrt.incref(builder, owner.storage, values)
+        return values
+
+    return owner.storage(owner), generate
+
+
+def entry_for(type_name: str) -> Callable[..., Any]:
+    """A function for Numba that calls `run` on an object given, and returned, as its values."""
+
+    def entry(values: Any, counts: Any) -> Any:
+        thing = _assemble(type_name, values)
+        thing.run(*counts)
+        return _disassemble(thing)
+
+    entry.__qualname__ = type_name
+    return entry

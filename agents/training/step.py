@@ -1,0 +1,21 @@
+"""The unit of experience."""
+
+from typing import NamedTuple
+
+
+class Step(NamedTuple):
+    """One action and what came of it. States and actions are indices from 0."""
+
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    terminated: bool
+    """The episode really ended: nothing follows, so do not bootstrap."""
+    truncated: bool
+    """The episode was only cut short: `next_state` still has its value."""
+    next_action: int
+    """What is done in `next_state`, if the agent sets `needs_next_action`; otherwise -1."""
+
+
+NO_ACTION = -1
