@@ -1,14 +1,24 @@
 """The Bellman backup, and the textbook's synchronous sweeps."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from gridworld_env import MDP
+from gridworld_env import MDP, checks
 from gridworld_env.jit import kernel
 from gridworld_env.sources import Source, as_mdp, discount
 
-from .arrays import Floats, Outcomes, outcomes_of
+from .arrays import Floats, Integers, Outcomes, outcomes_of
+
+LARGEST_PLAN = 50_000_000
+
+
+class Plan(NamedTuple):
+    """The optimal values and actions, both indexed [steps left, state]."""
+
+    values: Floats
+    policy: Integers
 
 
 def value_sweeps(source: Source, gamma: float | None = None) -> Iterator[Floats]:
@@ -17,10 +27,28 @@ def value_sweeps(source: Source, gamma: float | None = None) -> Iterator[Floats]
     Those after k sweeps are the best expected returns with k steps left.
     """
     mdp = as_mdp(source)
-    return (values for _, values in backups_from_zero(mdp, discount(mdp.gamma, gamma)))
+    return (values for _, values in _backups_from_zero(mdp, discount(mdp.gamma, gamma)))
 
 
-def backups_from_zero(mdp: MDP, gamma: float) -> Iterator[tuple[Floats, Floats]]:
+def backward_induction(source: Source, horizon: int, gamma: float | None = None) -> Plan:
+    """The best way to act when the episode is cut after `horizon` steps."""
+    mdp = as_mdp(source)
+    horizon = checks.whole_number("horizon", horizon, least=0)
+    if horizon * mdp.n_states > LARGEST_PLAN:
+        raise ValueError(
+            f"a plan for {horizon:,} steps in {mdp.n_states:,} states is past the limit of "
+            f"{LARGEST_PLAN:,} entries; value_sweeps gives the values one horizon at a time"
+        )
+    shape = horizon + 1, mdp.n_states
+    plan = Plan(np.zeros(shape), np.zeros(shape, np.int64))
+    backups = _backups_from_zero(mdp, discount(mdp.gamma, gamma))
+    for steps_left in range(1, horizon + 1):
+        q, plan.values[steps_left] = next(backups)
+        plan.policy[steps_left] = q.argmax(axis=1)
+    return plan
+
+
+def _backups_from_zero(mdp: MDP, gamma: float) -> Iterator[tuple[Floats, Floats]]:
     """Yield q and the values with 1, 2, 3... steps left."""
     values = np.zeros(mdp.n_states)
     while True:

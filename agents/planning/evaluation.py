@@ -3,19 +3,27 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridworld_env import checks
+from gridworld_env import MDP, checks
+from gridworld_env.mdp import TOLERANCE
 from gridworld_env.sources import Source, as_mdp, discount
 
 from .arrays import Floats
-from .horizon import values_within
-from .policies import checked_actions, follow, policy_probabilities
-from .solvers import value_iteration
+from .horizon import returns_within
+from .linear import policy_visits
+from .loops import close_free_loops
+from .policies import certain, follow, policy_probabilities
+from .problem import Problem
+from .solvers import iterate_values, optimise, value_iteration
+from .table import pack
+
+LONGEST_HORIZON = 10**12
+BATCH_WORK = 1_000_000  # Policies share a pass while their states × steps come to less than this.
 
 
 def evaluate_policy(
     source: Source, policy: ArrayLike, gamma: float | None = None, horizon: int | None = None
 ) -> Floats:
-    """The expected return of `policy` from each state, exact to rounding.
+    """The expected return of `policy` from each state, exact apart from rounding.
 
     Args:
         policy: an action for each state, or (S, A) chances.
@@ -30,4 +38,77 @@ def evaluate_policy(
     chances = policy_probabilities(policy, mdp.n_states, mdp.n_actions)
     if horizon is None:
         return value_iteration(follow(mdp, chances), gamma, tol=0).values
-    return values_within(mdp, chances, gamma, checks.whole_number("horizon", horizon, least=0))
+    return returns_within(
+        mdp, chances[None], np.arange(mdp.n_states), gamma, _steps(horizon)
+    ).ravel()
+
+
+def expected_returns(
+    mdp: MDP, policies: ArrayLike, start: ArrayLike, gamma: float, horizon: int
+) -> Floats:
+    """Score k policies, given as (k, S) actions, over `horizon` steps from one start distribution.
+
+    This is `start @ evaluate_policy(...)` for each, but looks only at states that they can reach.
+    """
+    actions, start = np.asarray(policies), np.asarray(start, np.float64)
+    gamma, horizon = checks.fraction("gamma", gamma), _steps(horizon)
+    if actions.shape[1:] != (mdp.n_states,):
+        raise ValueError(f"policies must have shape (k, {mdp.n_states}), not {actions.shape}")
+    if not (
+        start.shape == (mdp.n_states,) and start.min() >= 0 and abs(start.sum() - 1) <= TOLERANCE
+    ):
+        raise ValueError(f"start must be {mdp.n_states} chances that sum to 1, not {start}")
+    roots = start.nonzero()[0]
+    is_new = np.ones(len(actions), np.bool_)  # A learner's policy often stays as it was.
+    is_new[1:] = (actions[1:] != actions[:-1]).any(axis=1)
+    distinct = actions[is_new]
+    returns = np.empty(len(distinct))
+    batch = BATCH_WORK // (mdp.n_states * (horizon + 1)) if horizon <= 1000 else 0
+    for first in range(0, len(distinct), batch := max(batch, 1)):
+        chances = certain(distinct[first : first + batch], mdp.n_actions)
+        by_root = returns_within(mdp, chances, roots, gamma, horizon)
+        returns[first : first + batch] = by_root @ start[roots]
+    return returns[is_new.cumsum() - 1]
+
+
+def expected_steps(source: Source, policy: ArrayLike) -> Floats:
+    """The mean length of an episode from each state, with no time limit; inf if it may not end."""
+    problem = _undiscounted_chain(source, policy)
+    problem.rewards[:] = -1.0
+    return -optimise(problem, iterate_values, 0.0, [])[0]
+
+
+def exit_chances(source: Source, policy: ArrayLike, start: int | None = None) -> Floats:
+    """For each state, the chance that it is an episode's last observation, with no time limit.
+
+    Episodes begin in the state `start`, or else as the source's do. What is missing from a sum
+    of 1 is the chance of never ending.
+    """
+    problem = _undiscounted_chain(source, policy)
+    chain = problem.mdp
+    begins = chain.start
+    if start is not None:
+        if not 0 <= checks.whole_number("start", start) < chain.n_states:
+            raise ValueError(f"start must be a state from 0 to {chain.n_states - 1}, not {start}")
+        begins = np.where(np.arange(chain.n_states) == start, 1.0, 0.0)
+    problem.rewards[:] = 0.0
+    close_free_loops(problem)  # Entering a loop with no way out is now one more way to end.
+    packed = pack(problem)
+    visits = policy_visits(packed.table, packed.choices, np.bincount(packed.nodes, begins))
+    ends_from = (visits * packed.table.leaks[packed.choices])[packed.nodes]
+    endings = np.flatnonzero(chain.terminated)
+    states = chain.offsets.searchsorted(endings, side="right") - 1
+    chances = ends_from[states] * chain.probabilities[endings] / problem.leaks[states]
+    return np.bincount(chain.next_states[endings], chances, chain.n_states).astype(np.float64)
+
+
+def _undiscounted_chain(source: Source, policy: ArrayLike) -> Problem:
+    mdp = as_mdp(source)
+    return Problem.of(follow(mdp, policy_probabilities(policy, mdp.n_states, mdp.n_actions)), 1.0)
+
+
+def _steps(horizon: int) -> int:
+    steps = checks.whole_number("horizon", horizon, least=0)
+    if steps > LONGEST_HORIZON:
+        raise ValueError(f"horizon must be at most {LONGEST_HORIZON:,}, or None, not {horizon}")
+    return steps

@@ -1,11 +1,17 @@
 """Solve values = rewards + weights @ values for one policy of a table."""
 
+import contextlib
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from gridworld_env.jit import kernel
 
 from .arrays import Floats, Indices
 from .table import Table
+
+if TYPE_CHECKING:
+    from scipy.sparse.linalg import SuperLU
 
 MOST_WORK = 3e8  # Elimination in a band is used up to this many operations,
 MOST_STORED = 2e7  # and this many stored numbers.
@@ -20,16 +26,18 @@ def policy_values(table: Table, choices: Indices) -> Floats:
         values = np.empty(n_nodes)
         _eliminate(table, choices, np.empty((n_nodes, ahead)), np.zeros((2, n_nodes)), values)
     else:
-        values = _factorise(table, choices)
+        values = _factorise(table, choices).solve(table.rewards[choices])
     if not np.isfinite(values).all():
-        raise ValueError(
-            "the values are beyond floating point: the rewards are too large, or episodes too "
-            "long. Use smaller rewards, a smaller gamma or a horizon"
-        )
+        raise ValueError("the values overflow; use smaller rewards, a smaller gamma or a horizon")
     return values
 
 
-def _factorise(table: Table, choices: Indices) -> Floats:
+def policy_visits(table: Table, choices: Indices, start: Floats) -> Floats:
+    """The expected arrivals at each node, under a policy that is sure to end."""
+    return _factorise(table, choices).solve(start, trans="T")
+
+
+def _factorise(table: Table, choices: Indices) -> "SuperLU[np.float64]":
     from scipy import sparse
     from scipy.sparse.linalg import splu
 
@@ -37,14 +45,16 @@ def _factorise(table: Table, choices: Indices) -> Floats:
     edges = table.weights, table.targets.view(np.int32), table.first_edge[: n_choices + 1]
     weights = sparse.csr_array(edges, shape=(n_choices, n_nodes))[choices]
     system = sparse.csc_array(sparse.eye_array(n_nodes) - weights)
-    try:  # The diagonal dominates, so pivoting would only add fill.
+    with contextlib.suppress(RuntimeError):  # Raised if rounding has made it singular.
+        # The diagonal dominates, so pivoting would only add fill.
         factors = splu(system, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
-    except RuntimeError:  # Singular, to rounding.
-        return np.full(n_nodes, np.nan)
-    steps = factors.solve(np.ones(n_nodes))
-    if not 0 < steps.min() <= steps.max() < MOST_STEPS:
-        return np.full(n_nodes, np.nan)
-    return np.asarray(factors.solve(table.rewards[choices]), np.float64)
+        steps = factors.solve(np.ones(n_nodes))
+        if 0 < steps.min() <= steps.max() < MOST_STEPS:
+            return factors
+    raise ValueError(
+        f"episodes last over {MOST_STEPS:.0e} steps on average, too long to solve for in floating "
+        "point. Use a smaller gamma, or a horizon"
+    )
 
 
 @kernel

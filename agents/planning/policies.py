@@ -6,16 +6,14 @@ from numpy.typing import ArrayLike
 from gridworld_env import MDP
 from gridworld_env.mdp import TOLERANCE
 
-from .arrays import Floats, Integers
+from .arrays import Floats
 
 
 def policy_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Floats:
     """Check an action for each state, or a row of chances for each, and return (S, A) chances."""
     array = np.asarray(policy)
     if array.shape == (n_states,):
-        chances = np.zeros((n_states, n_actions))
-        chances[np.arange(n_states), checked_actions(array, n_actions)] = 1.0
-        return chances
+        return certain(array, n_actions)
     if array.shape != (n_states, n_actions) or array.dtype.kind not in "biuf":
         raise ValueError(
             f"a policy is {n_states} actions, or chances of shape ({n_states}, {n_actions}); "
@@ -33,8 +31,8 @@ def policy_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Fl
     return chances
 
 
-def checked_actions(actions: ArrayLike, n_actions: int) -> Integers:
-    """`actions` as integers. Their last axis is the state."""
+def certain(actions: ArrayLike, n_actions: int) -> Floats:
+    """Check `actions`, whose last axis is the state, and give each the chance 1 on a new axis."""
     array = np.asarray(actions)
     allowed = f"actions are whole numbers from 0 to {n_actions - 1}"
     if array.dtype.kind not in "iuf":
@@ -45,7 +43,9 @@ def checked_actions(actions: ArrayLike, n_actions: int) -> Integers:
     if not valid.all():
         place = np.unravel_index(valid.argmin(), array.shape)
         raise ValueError(f"the policy takes action {array[place]} in state {place[-1]}; {allowed}")
-    return array.astype(np.int64, order="C")
+    chances = np.zeros((*array.shape, n_actions))
+    chances.put(np.arange(0, chances.size, n_actions) + array.astype(np.int64).ravel(), 1.0)
+    return chances
 
 
 def follow(mdp: MDP, chances: Floats) -> MDP:

@@ -60,7 +60,7 @@ def _solve(source: Source, gamma: float | None, tol: float, method: Method) -> S
     problem = Problem.of(mdp, gamma)
     loops = close_free_loops(problem) if gamma == 1 else None
     residuals: list[float] = []
-    values, rows, error = _optimise(problem, method, float(tol), residuals)
+    values, rows, error = optimise(problem, method, float(tol), residuals)
     if loops is not None:
         values += loops.potential
     q, best = backup(mdp, values, gamma)
@@ -78,7 +78,7 @@ def _solve(source: Source, gamma: float | None, tol: float, method: Method) -> S
     return Solution(best, q, policy, np.array(residuals), error, gamma, mdp, source)
 
 
-def _optimise(
+def optimise(
     problem: Problem, method: Method, tol: float, residuals: list[float]
 ) -> tuple[Floats, Indices, float]:
     """The values of the states, the rows that attain them, and their error."""
@@ -100,4 +100,4 @@ def _quickest_rows(problem: Problem, loops: FreeLoops, rows: Indices, ties: Flag
     optimal = (ties | chosen | loops.moves) & problem.allowed()
     costs = np.where(stops, 0.0, np.where(optimal, -1.0, -np.inf))
     leaks = np.where(loops.resting, stops, problem.leaks)
-    return _optimise(Problem(problem.mdp, 1.0, costs, leaks), iterate_values, 1e-3, [])[1]
+    return optimise(Problem(problem.mdp, 1.0, costs, leaks), iterate_values, 1e-3, [])[1]

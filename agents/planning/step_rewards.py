@@ -1,0 +1,132 @@
+"""The step rewards at which a world's optimal policy changes.
+
+Any one policy's values are a straight line in the step reward, and the optimal values are the
+upper edge of those lines. Where two of them cross, either a third policy is better than both, or
+the edge has a corner (Eisner and Severance's method). So corners are computed, not searched for.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gridworld_env import World, load_world
+from gridworld_env.catalog import WorldSource
+
+from .arrays import Flags, Floats, Integers
+from .errors import NoFiniteValueError
+from .evaluation import evaluate_policy
+from .solution import Solution
+from .solvers import policy_iteration
+
+MOST_CELLS = 1_000
+# These two are in units of the world's largest other reward.
+FARTHEST = 1e6  # Changes are looked for this far from 0,
+FINEST = 1e-9  # and told apart when they are this far from each other.
+NOISE = 1e-12  # The relative difference between two values that may be rounding.
+
+
+class PolicyRange(NamedTuple):
+    """`policy` is optimal for step rewards between `low` and `high`, which can be infinite."""
+
+    low: float
+    high: float
+    policy: Integers
+    optimal_actions: Flags
+
+
+class _Line(NamedTuple):
+    """A policy's finite values: `at_zero + slope * step_reward`."""
+
+    at_zero: Floats
+    slope: Floats
+
+    def beats(self, other: "_Line", step_reward: float) -> bool:
+        lead = self.at_zero - other.at_zero + (self.slope - other.slope) * step_reward
+        size = abs(self.at_zero).max() + abs(self.slope).max() * abs(step_reward)
+        return bool(lead.max() > NOISE * size)
+
+    def crossing(self, other: "_Line") -> float:
+        return float((self.at_zero - other.at_zero).sum() / (other.slope - self.slope).sum())
+
+
+def thresholds(world: WorldSource) -> list[PolicyRange]:
+    """The optimal policy for every step reward, as ranges in rising order.
+
+    The policy changes at the `low` of each range but the first. At γ = 1 the last range ends where
+    some loop stops losing reward, which is usually 0.
+    """
+    world = load_world(world)
+    if (cells := int(world.floor.sum())) > MOST_CELLS:
+        raise ValueError(
+            f"thresholds are found for up to {MOST_CELLS:,} floor cells; this world has {cells:,}"
+        )
+    unit = float(abs(world.replace(step_reward=0).mdp.rewards).max()) or 1.0
+    limit = _highest_step_reward(world, unit)
+    edges = [-np.inf, *_corners(world, unit, min(limit - FINEST * unit, FARTHEST * unit)), limit]
+
+    ranges: list[PolicyRange] = []
+    for low, high in pairwise(edges):
+        inside = np.clip(0.0, low + min(unit, (high - low) / 2), high - min(unit, (high - low) / 2))
+        best = _solve_at(world, float(inside))
+        policy = _closest_policy(best, ranges[-1].policy) if ranges else best.policy
+        ranges.append(PolicyRange(low, high, policy, best.optimal_actions))
+    return ranges
+
+
+def _solve_at(world: World, step_reward: float) -> Solution:
+    return policy_iteration(world.replace(step_reward=step_reward), tol=0)
+
+
+def _highest_step_reward(world: World, unit: float) -> float:
+    def is_solvable(step_reward: float) -> bool:
+        try:
+            _solve_at(world, step_reward)
+        except NoFiniteValueError:
+            return False
+        return True
+
+    low, high = -FARTHEST * unit, FARTHEST * unit
+    if is_solvable(high):
+        return np.inf
+    _solve_at(world, low)  # If even this has no answer, say why.
+    if is_solvable(0.0) and not is_solvable(FINEST * unit):
+        return 0.0
+    while high - low > FINEST * unit:
+        middle = (low + high) / 2
+        low, high = (middle, high) if is_solvable(middle) else (low, middle)
+    return low
+
+
+def _corners(world: World, unit: float, top: float) -> list[float]:
+    anchor = min(top, 0.0) - unit
+    near, far = world.replace(step_reward=anchor), world.replace(step_reward=anchor - unit)
+    finite = np.isfinite(policy_iteration(near).values)
+
+    def best_line(step_reward: float) -> _Line:
+        policy = _solve_at(world, step_reward).policy
+        values = evaluate_policy(near, policy)[finite]
+        slope = (values - evaluate_policy(far, policy)[finite]) / unit
+        return _Line(values - slope * anchor, slope)
+
+    corners: list[float] = []
+    low, left = -FARTHEST * unit, best_line(-FARTHEST * unit)
+    ahead = [(top, best_line(top))]
+    while ahead:
+        high, right = ahead[-1]
+        if right.beats(left, high) or left.beats(right, low):
+            crossing = min(max(left.crossing(right), low), high)
+            middle = best_line(crossing)
+            if middle.beats(left, crossing) and middle.beats(right, crossing):
+                ahead.append((crossing, middle))
+                continue
+            corners.append(crossing)
+        low, left = ahead.pop()
+    return [x for x, after in pairwise([*corners, top]) if after - x > FINEST * unit]
+
+
+def _closest_policy(best: Solution, previous: Integers) -> Integers:
+    """An optimal policy that differs from `previous` only where it has to."""
+    still_optimal = best.optimal_actions[np.arange(len(previous)), previous]
+    policy = np.where(still_optimal, previous, best.policy)
+    return policy if np.allclose(evaluate_policy(best.mdp, policy), best.values) else best.policy
