@@ -153,10 +153,10 @@ def _tabulate(
         np.add(chance[:, i], chance[:, j], out=chance[:, i], where=alike)
         chance[:, j][alike] = 0.0
 
-    target, reward, chance = (a.transpose(2, 0, 1).ravel() for a in (target, reward, chance))
+    target, reward, chance = map(_in_row_order, (target, reward, chance))
     sizes = np.where(chance > 0, targets.sizes[target], 0)
     ends = sizes.cumsum()
-    source = np.arange(len(sizes)).repeat(sizes)  # The turn that each outcome comes from.
+    source = np.repeat(np.arange(len(sizes)), sizes)  # The turn that each outcome comes from.
     member = np.arange(len(source))
     member += (targets.firsts[target] + sizes - ends)[source]
     next_states = targets.states[member]
@@ -173,3 +173,8 @@ def _tabulate(
         collects = (target[source] >= targets.first_jump) & world.paying.ravel()[next_states]
         rewards[collects] += world.cell_rewards.ravel()[next_states[collects]]
     return row_ends, next_states, probabilities, rewards, terminated
+
+
+def _in_row_order(array: NDArray[Any]) -> NDArray[Any]:
+    """From [action, turn, state] to one list, ordered by state, then action, then turn."""
+    return array.transpose(2, 0, 1).ravel()

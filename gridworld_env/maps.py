@@ -90,7 +90,7 @@ def _trimmed_lines(text: str, legend: Mapping[str, Any]) -> tuple[int, list[str]
         for number, line in enumerate(lines)
         if not empty_row.fullmatch(line) or (" " in legend and len(line) == width > 0)
     ]
-    if not filled:
+    if not filled or (text.isspace() and " " not in legend):
         raise ValueError('the map is empty; it needs rows of cells, such as "S . . +1"')
     return filled[0] + 1, lines[filled[0] : filled[-1] + 1]
 
@@ -191,13 +191,23 @@ def _check_rows(
                 f"this row has {len(cells)} cells and others have {width}; make them equal. "
                 'If spaces stand for floor, put {" " = "."} in the legend',
             )
-    # Column numbers would otherwise pass for a row of exits.
-    headings = [list(map(str, range(first, first + width))) for first in (0, 1)]
-    for row in (0, len(rows) - 1):
-        if width > 2 and rows[row] in headings and "2" not in legend:
+    # The numbers along a map's axes would otherwise pass for exits.
+    for row, cells, axis in (
+        (0, rows[0], "column"),
+        (len(rows) - 1, rows[-1], "column"),
+        (0, [cells[0] for cells in rows], "row"),
+    ):
+        if _is_numbering(cells) and "2" not in legend:
             raise fault(
-                row, 0, "this row looks like column numbers; remove it, or write exits as +1, +2"
+                row, 0, f"these look like {axis} numbers; remove them, or write exits as +1"
             )
+
+
+def _is_numbering(cells: list[str]) -> bool:
+    if len(cells) < 3 or not all(map(str.isdigit, cells)):
+        return False
+    counts = [list(map(str, range(first, first + len(cells)))) for first in (0, 1)]
+    return cells in counts or cells[::-1] in counts
 
 
 def _lack_of_floor(

@@ -63,6 +63,10 @@ def read_arrays(
     # A terminal state's rows become loops, taken from an identity matrix placed underneath.
     with_loops = sparse.vstack([matrix, sparse.eye_array(n_states, format="csr")], format="csr")
     table = with_loops[np.where(ignored, n_rows + np.arange(n_rows) // n_actions, given_row)]
+    if table.nnz == 0:
+        raise ValueError(
+            "transitions is all zeros; each state and action needs chances summing to 1"
+        )
     row = np.arange(n_rows).repeat(np.diff(table.indptr))
 
     per_outcome = _is_sparse_list(rewards) or np.shape(rewards) == shape

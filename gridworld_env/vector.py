@@ -72,7 +72,9 @@ class GridWorldVectorEnv(VectorEnv[Ints, Any, Any]):
         self._has_reset = False
         self._renderer = Renderer(self.world)
         self._last_moves = np.zeros((2, self.num_envs), dtype=np.int64)
-        self._time_limit = checks.time_limit(max_episode_steps)
+        self._time_limit = checks.time_limit(
+            self.world.time_limit if max_episode_steps is None else max_episode_steps
+        )
         self._step = stepper(self._copies, mdp, self._starts, self._time_limit)
 
     def reset(

@@ -98,6 +98,8 @@ class World(ReadOnly):
         except MapError as error:
             moved = MapError(error.line + file.lines_before_map, error.column, error.problem)
             raise ValueError(f"{path}: {moved}") from None
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
 
     def replace(self, **settings: Any) -> "World":
         """The same map with some settings changed."""
