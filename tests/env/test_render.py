@@ -49,6 +49,11 @@ def test_the_picture_shows_wind_cliffs_and_jumps():
     assert {(2, 5), (2, 1), (4, 5), (4, 3)} <= cells_with(scenery.JUMP, jumps)
 
 
+def test_an_exit_of_minus_one_is_good_only_as_a_shortest_paths_goal():
+    assert cells_with(scenery.GOOD, Renderer(load_world("cliff"))) == {(12, 1)}
+    assert cells_with(scenery.GOOD, Renderer(load_world("4x3", step_reward=-1))) == {(4, 3)}
+
+
 def test_rewards_and_intentions_change_the_picture():
     one, two = (Renderer(World.from_text(f"S {reward}")) for reward in (1, 2))
     assert not np.array_equal(one.frame(), two.frame())
