@@ -1,0 +1,188 @@
+"""Learning from recorded episodes, through the same `Agent.observe` as in training."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+from typing import Any, Literal, overload
+
+import numpy as np
+import pandas as pd
+
+from gridworld_env.sources import Source, make_env
+
+from ..compiling import call_compiled
+from ..learners.episodes import EpisodicAgent
+from ..learners.monte_carlo import MonteCarloPrediction
+from ..learners.prediction import PredictionAgent, policy_table
+from ..training import pacing
+from ..training.agent import Agent
+from ..training.choices import Floats
+from ..training.engines import NEVER, Engine
+from ..training.step import NO_ACTION, Step
+from ..training.watching import Watcher
+from . import validity
+from .names import Names
+from .reading import Episodes, read_recording
+from .recording import Recording
+from .watchers import Tracer, Update, trace_frame
+
+WORTH_COMPILING = 100_000  # Steps. Fewer are over before the compiler is.
+Learner = Agent | type[Agent]
+
+
+@overload
+def replay(
+    episodes: Episodes, agent: Learner = ..., *, trace: Literal[False] = ..., **settings: Any
+) -> Agent: ...
+
+
+@overload
+def replay(
+    episodes: Episodes, agent: Learner = ..., *, trace: Literal[True], **settings: Any
+) -> tuple[Agent, pd.DataFrame]: ...
+
+
+def replay(
+    episodes: Episodes,
+    agent: Learner = MonteCarloPrediction,
+    *,
+    env: Source | None = None,
+    policy: Any = None,
+    trace: bool = False,
+    **settings: Any,
+) -> Agent | tuple[Agent, pd.DataFrame]:
+    """Feed recorded episodes to a learner, and return it. The default is direct estimation.
+
+    Args:
+        episodes: a file in the one-episode-a-line notation, a CSV log, or a frame.
+        agent: an agent, which goes on from what it knows, or a class to make one from.
+        env: for a class, the world that the episodes were recorded in; by default 4x3.
+        policy: the policy that was followed. It supplies the actions that were not recorded.
+        trace: whether to return the agent together with a frame of its updates.
+        settings: for a class, the keywords to make the agent with.
+    """
+    if isinstance(agent, Agent):
+        if given := [*settings, *([] if env is None else ["env"])]:
+            raise TypeError(f"the agent is already made, so replay cannot take {', '.join(given)}")
+        recording = read_recording(episodes, Names(agent.env))
+    elif isinstance(agent, type) and issubclass(agent, Agent):
+        env = make_env("4x3" if env is None else env)
+        recording = read_recording(episodes, names := Names(env))
+        if policy is None and issubclass(agent, PredictionAgent):
+            settings["policy"] = _recorded_policy(recording, names)
+        elif "policy" in agent.declared_settings():
+            settings["policy"] = policy
+        agent = agent(env, **{"seed": 0, **settings})
+    else:
+        raise TypeError(f"agent must be an agent or its class, such as QLearning, not {agent!r}")
+
+    recording = _fit_for(agent, recording, policy)
+    if not trace:
+        _feed(agent, recording, None)
+        return agent
+    updates: list[Update] = []
+    tracer = Tracer(agent, updates.append)
+    tracer.knows_actions = bool((recording.actions != NO_ACTION).all())
+    _feed(agent, recording, tracer)
+    return agent, trace_frame(updates)
+
+
+class ReplayEngine(Engine):
+    """Takes the steps from a recording."""
+
+    first_stretch = 1024
+    python_only = frozenset({"compiled"})
+
+    def __init__(self, agent: Agent, recording: Recording, compiled: bool) -> None:
+        super().__init__(agent)
+        self.compiled, self.first_step = compiled, agent.steps
+        self.states, self.next_states = recording.states, recording.next_states
+        self.actions = np.maximum(recording.actions, 0)  # Any that are still unknown do not matter.
+        self.rewards, self.next_actions = recording.rewards, recording.next_actions
+        self.terminated, self.last = recording.terminated, recording.last
+
+    def run(self, last_step: int, last_episode: int) -> None:
+        agent = self.agent
+        for i in range(agent.steps - self.first_step, last_step - self.first_step):
+            state, next_state = int(self.states[i]), int(self.next_states[i])
+            action, next_action = int(self.actions[i]), int(self.next_actions[i])
+            reward, ended = float(self.rewards[i]), bool(self.terminated[i])
+            cut = bool(self.last[i]) and not ended
+            agent.observe(Step(state, action, reward, next_state, ended, cut, next_action))
+
+    def advance(self, last_step: int, last_episode: int) -> None:
+        if self.compiled:
+            call_compiled(self, last_step, last_episode)
+        else:
+            self.run(last_step, last_episode)
+
+
+def _recorded_policy(recording: Recording, names: Names) -> Floats:
+    """Each action's share in each state; where none was recorded, equal shares."""
+    counts = validity.action_counts(recording, names.n_states, names.n_actions)
+    counts[~counts.any(axis=1)] = 1
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+
+def _fit_for(agent: Agent, recording: Recording, policy: Any) -> Recording:
+    """The recording with all that `agent` needs filled in, if it may learn from it."""
+    validity.refuse_policy_gradient(agent)
+    states, actions, names = recording.states, recording.actions, Names(agent.env)
+    policy = agent.policy if policy is None and agent.predicts else policy
+    if policy is not None:
+        chances = policy_table(agent, policy)
+        certain = np.where(chances.max(axis=1) == 1, chances.argmax(axis=1), NO_ACTION)
+        actions = np.where(actions == NO_ACTION, certain[states], actions)
+    if isinstance(agent, PredictionAgent):
+        filled = dataclasses.replace(recording, actions=actions)
+        # Only recorded actions are evidence, unless another policy than the agent's gave the rest.
+        evidence = recording if policy is agent.policy else filled
+        validity.refuse_other_policy(evidence, agent.probabilities, names)
+        return dataclasses.replace(filled, next_actions=np.full(len(states), NO_ACTION))
+
+    actions = np.where((actions == NO_ACTION) & recording.exit_steps, 0, actions)
+    recording.refuse(
+        actions == NO_ACTION,
+        lambda step: (
+            f"{type(agent).__name__} needs the action in {names.state(states[step])}, which was "
+            "not recorded: give a policy with one action for each state to supply it"
+        ),
+    )
+    next_actions = np.full(len(states), NO_ACTION)
+    recording = dataclasses.replace(recording, actions=actions)
+    if not agent.needs_next_action:
+        return dataclasses.replace(recording, next_actions=next_actions)
+    if policy is not None:
+        next_actions = certain[recording.next_states]
+    next_actions = np.where(recording.next_actions < 0, next_actions, recording.next_actions)
+    next_actions = np.where(recording.last, next_actions, np.roll(actions, -1))
+    next_actions[recording.terminated] = NO_ACTION
+    recording = dataclasses.replace(recording, next_actions=next_actions)
+    # Where an episode was cut before a' was chosen, its last step gives SARSA no target.
+    return recording.without_last(~recording.terminated & (next_actions == NO_ACTION))
+
+
+def _feed(agent: Agent, recording: Recording, watcher: Watcher | None) -> None:
+    compiled = watcher is None and len(recording) >= WORTH_COMPILING and agent.engine == "compiled"
+    agent.cut_episode()
+    with _room_for(agent, recording):
+        agent.watcher = watcher or Watcher()
+        try:
+            pacing.train(ReplayEngine(agent, recording, compiled), len(recording), NEVER, None, 1)
+        finally:
+            agent.cut_episode()  # After Ctrl-C, training must not resume a recorded episode.
+            agent.watcher = Watcher()
+
+
+@contextlib.contextmanager
+def _room_for(agent: Agent, recording: Recording) -> Iterator[None]:
+    """While this lasts, an agent that keeps episodes does not cut them at its time limit."""
+    if not isinstance(agent, EpisodicAgent):
+        yield
+        return
+    usual = agent.episode.longest
+    agent.episode.longest = int(np.diff(np.flatnonzero(recording.last), prepend=-1).max(initial=1))
+    try:
+        yield
+    finally:
+        agent.episode.longest = usual

@@ -1,0 +1,67 @@
+import tracemalloc
+
+import gridworld_agents as ga
+import numpy as np
+import pandas as pd
+import pytest
+from gridworld_agents.recordings import read_episodes, record, trace, write_log
+
+from gridworld_env import load_world
+
+WORLD = load_world("4x3")
+
+
+def plain(cls, env="4x3", **settings):
+    return cls(env, seed=3, engine="gymnasium", **settings)
+
+
+def test_a_trace_can_be_checked_by_hand_and_changes_nothing():
+    agent = plain(ga.QLearning, learning_rate=0.5, gamma=0.9)
+    updates = trace(agent, 300)
+    states = {str(WORLD.cell(state)): state for state in range(12)}
+    q = np.zeros((12, 4))
+    for row in updates.itertuples():
+        entry = states[row.cell], WORLD.action_names.index(row.action)
+        future = 0 if row.next_cell == "end" else q[states[row.next_cell]].max()
+        assert (row.old_value, row.target) == (q[entry], row.reward + 0.9 * future)
+        assert (row.td_error, row.step_size) == (row.target - row.old_value, 0.5)
+        q[entry] += 0.5 * row.td_error
+        assert row.new_value == q[entry]
+    assert updates["step"].tolist() == list(range(1, 301))
+    assert (updates["next_cell"] == "end").sum() == agent.episodes > 0
+    assert np.array_equal(q, plain(ga.QLearning, learning_rate=0.5, gamma=0.9).learn(300).q)
+
+
+def test_a_monte_carlo_trace_has_the_returns_as_targets():
+    updates = trace(plain(ga.MonteCarloPrediction, policy="random"), episodes=1)
+    assert np.allclose(updates["target"], updates["reward"][::-1].cumsum()[::-1])
+
+
+def test_an_agent_without_updates_has_no_trace():
+    with pytest.raises(ValueError, match="makes no updates"):
+        trace(plain(ga.ModelBased), 10)
+
+
+@pytest.mark.parametrize("env", ["4x3", "Blackjack-v1"])
+def test_the_file_and_the_frame_hold_the_same_steps(tmp_path, env):
+    write_log(plain(ga.Sarsa, env), tmp_path / "log.csv", 300)
+    frame = record(agent := plain(ga.Sarsa, env), 300)
+    pd.testing.assert_frame_equal(read_episodes(tmp_path / "log.csv", env), frame)
+    assert frame["terminated"].sum() == agent.episodes
+
+
+def test_split_runs_number_their_episodes_as_one_run():
+    agent = plain(ga.QLearning)
+    split = pd.concat([record(agent, 101), record(agent, 99)], ignore_index=True)
+    pd.testing.assert_frame_equal(split, record(plain(ga.QLearning), 200))
+
+
+def test_writing_a_log_needs_no_memory_for_its_rows(tmp_path):
+    def peak(steps):
+        tracemalloc.start()
+        write_log(plain(ga.QLearning), tmp_path / "log.csv", steps)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(1000) + 100_000 > peak(6000)
