@@ -1,0 +1,5 @@
+from .scores import Scorer as Scorer
+from .scores import gap as gap
+from .spreadsheets import write_csv as write_csv
+from .summaries import summarize as summarize
+from .sweeps import sweep as sweep
