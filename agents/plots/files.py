@@ -1,0 +1,40 @@
+"""Writing a figure to a file. Checking the path needs no Matplotlib."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from numpy.typing import NDArray
+
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+ANIMATION_SUFFIXES = (".gif", ".html")
+DPI = 200
+
+
+def check_path(path: str | os.PathLike[str], suffixes: Collection[str] = FIGURE_SUFFIXES) -> Path:
+    """`path`, if a figure could be written there. Call this before long work."""
+    file = Path(path)
+    refusal = f"cannot write {str(file)!r}"
+    if file.suffix.lower() not in suffixes:
+        raise ValueError(f"{refusal}: the name must end in one of {', '.join(suffixes)}")
+    if not file.parent.is_dir():
+        raise FileNotFoundError(f"{refusal}: there is no folder {str(file.parent)!r}")
+    if file.is_dir():
+        raise IsADirectoryError(f"{refusal}: it is a folder")
+    if not os.access(file if file.exists() else file.parent, os.W_OK):
+        raise PermissionError(f"{refusal}: permission denied")
+    return file
+
+
+def save(drawing: "Axes | NDArray[Any] | Figure", path: str | os.PathLike[str]) -> None:
+    """Write a figure, or the one that these axes are in, as PNG, SVG or PDF."""
+    file = check_path(path)
+    # A figure's `figure` is itself, and a subfigure's is the whole one.
+    figure = np.ravel(np.array(drawing, object))[0].figure.figure
+    figure.savefig(file, dpi=DPI, bbox_inches="tight")

@@ -1,0 +1,72 @@
+"""Text and shapes that grow with the cells. A point is the complex number x + iy, in cells."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.backend_bases import RendererBase
+from matplotlib.text import Text
+from numpy.typing import NDArray
+
+from ..planning.arrays import Floats
+from .style import INK, VERBATIM
+
+Points = NDArray[np.complex128]
+
+DIGIT_WIDTH = 0.62  # As a share of the font's size.
+SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
+
+
+class CellText(Text):
+    """Text whose size is a share of a cell's, so that it fits however the figure is resized."""
+
+    def __init__(self, at: complex, text: str, share: float, **look: Any) -> None:
+        look = {"ha": "center", "va": "center_baseline", "color": INK, **VERBATIM, **look}
+        super().__init__(at.real, at.imag, text, in_layout=False, **look)
+        self.share = share
+
+    def draw(self, renderer: RendererBase) -> None:
+        (left, _), (right, _) = self.get_transform().transform([(0, 0), (1, 0)])
+        points = abs(right - left) / renderer.points_to_pixels(1.0)
+        self.get_fontproperties().set_size(self.share * float(points))
+        super().draw(renderer)
+
+
+def fitting_share(texts: list[str], width: float, most: float) -> float:
+    """The size of text, up to `most`, at which all of these fit in `width`. All are in cells."""
+    return min(most, width / (DIGIT_WIDTH * max([1, *map(len, texts)])))
+
+
+def number_labels(numbers: Floats, digits: int, scale: float) -> list[str]:
+    """The numbers with equal decimals: enough to show `digits` digits of one as big as `scale`."""
+    before_point = math.floor(math.log10(scale)) + 1 if scale else 1
+    if not -2 <= before_point <= 6:
+        form = ".1e"
+    else:
+        decimals = max(0, digits - before_point)
+        whole = np.allclose(numbers, numbers.round(), rtol=0, atol=1e-7) and scale > 1
+        form = f"z.{0 if whole else decimals}f"
+    return [f"{n:{form}}".replace("inf", "∞").replace("-", "−") for n in numbers]
+
+
+def arrow_outlines(tails: Points, tips: Points, head: float) -> Points:
+    """Seven corners for each arrow. Its head is `head` long, or less on a short arrow."""
+    length = abs(tips - tails)[:, None]
+    head_length = np.minimum(head, 0.7 * length)
+    behind_tip = np.array([0, 1 + 0.62j, 0.9 + 0.17j, 0.17j, -0.17j, 0.9 - 0.17j, 1 - 0.62j])
+    corners = behind_tip * head_length + np.array([0, 0, 0, 1, 1, 0, 0]) * length
+    outlines: Points = tips[:, None] - corners * (tips - tails)[:, None] / length
+    return outlines
+
+
+def action_region(move: complex, n_actions: int) -> Points:
+    """The part of a cell that stands for an action: a half, a triangle or a ninth."""
+    if n_actions == 2:
+        return SQUARE.real / 2 + 1j * SQUARE.imag + move / 4
+    if n_actions == 4:
+        return np.array([0, 0.5 - 0.5j, 0.5 + 0.5j]) * move
+    return (SQUARE + move) / 3
+
+
+def as_xy(points: Points) -> Floats:
+    return np.stack([points.real, points.imag], axis=-1)

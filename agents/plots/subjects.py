@@ -1,0 +1,68 @@
+"""Finding the grid and the tables of what a figure is asked to show."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridworld_env.sources import Source
+
+from ..planning import Solution, policy_probabilities
+from ..planning.arrays import Floats
+from ..training.agent import Agent
+from .layout import Layout, grid_layout
+
+Subject = Solution | Agent | Source
+
+
+def layout_of(subject: Subject) -> Layout:
+    source = subject.source if isinstance(subject, Solution) else subject
+    source = source.env if isinstance(source, Agent) else source
+    layout = grid_layout(source)
+    if layout is None:
+        name = getattr(source, "unwrapped", source)
+        raise ValueError(
+            f"{name} has no grid to draw: this figure needs a world (not its MDP), "
+            "FrozenLake or CliffWalking"
+        )
+    return layout
+
+
+def table_of(subject: Subject, name: str, given: ArrayLike | None, *shapes: Any) -> Floats:
+    """The array that was given, or else the subject's own of that name, in one of `shapes`."""
+    if given is None:
+        given = getattr(subject, name, None)
+    if given is None:
+        raise TypeError(f"{subject!r} has no `{name}` to draw; pass an array as well")
+    table = np.asarray(given, np.float64)
+    if table.shape not in shapes:
+        allowed = " or ".join(map(str, shapes))
+        raise ValueError(f"{name} must have shape {allowed}, not {table.shape}")
+    return table
+
+
+def choices_of(subject: Subject, layout: Layout, policy: ArrayLike | None = None) -> Floats | None:
+    """(S, A) chances of the policy given, or else the subject's own, with its ties shared out."""
+    n_states, n_actions = layout.walls.size, len(layout.actions)
+    if policy is None and isinstance(subject, Solution):
+        return share(subject.optimal_actions & np.isfinite(subject.q))
+    if policy is None and isinstance(subject, Agent):
+        if not subject.predicts and (scores := _scores(subject)) is not None:
+            return share(best_of(scores))
+        policy = subject.policy
+    return None if policy is None else policy_probabilities(policy, n_states, n_actions)
+
+
+def best_of(scores: Floats) -> Any:
+    """Which actions tie for the best score. Where all are -inf, none is best."""
+    return np.isclose(scores, scores.max(axis=1, keepdims=True), 1e-12, 0) & (scores > -np.inf)
+
+
+def share(chosen: Any) -> Floats:
+    chances: Floats = chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
+    return chances
+
+
+def _scores(agent: Agent) -> Floats | None:
+    """What the agent's greedy policy maximises, if it says."""
+    return getattr(agent, "probabilities", getattr(agent, "q", None))
