@@ -1,21 +1,28 @@
-"""Values, q, policies and visits, drawn on the map."""
+"""Values, q, policies and visits, drawn on the map.
+
+Each figure takes a `Solution` or an agent, or else a source followed by arrays.
+"""
 
 import io
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import EngFormatter, NullLocator
 from numpy.typing import ArrayLike
 
 from ..planning import Solution
 from ..planning.arrays import Floats
 from . import style
-from .board import Board, grid_figure_size
+from .board import Board, figure_inches
 from .layout import grid_layout
-from .marks import fitting_share, number_labels
-from .subjects import Subject, choices_of, layout_of, table_of
+from .marks import CIRCLE, action_region, fitting_share, number_labels
+from .overlays import ValueScale, draw_chances, draw_choices, draw_values
+from .scenery import draw_map
+from .subjects import Subject, best_of, choices_of, describe, layout_of, table_of
 
 
 def values(
@@ -30,19 +37,90 @@ def values(
     layout = layout_of(subject)
     table = table_of(subject, "values", values, (layout.walls.size,), layout.shape).ravel()
     choices = choices_of(subject, layout, policy)
-    board = Board(layout, ax)
-    shown = table[board.floor]
-    finite = shown[np.isfinite(shown)]
-    scale = ScalarMappable(Normalize(finite.min(initial=1e9), finite.max(initial=-1e9)), style.VALUES)
-    board.paint(scale.to_rgba(shown))
+    board = draw_map(layout, ax)
+    scale = ValueScale(table[board.floor])
+    draw_values(board, table[board.floor], None if choices is None else choices[board.floor], scale)
+    scale.add_to(board, "value")
+    what = "values" if choices is None else "values and policy"
+    return board.finish(title, describe(subject, what, values))
+
+
+def q_values(
+    subject: Subject,
+    q: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    title: str | None = None,
+) -> Axes:
+    """q(s, a) as a triangle for each action, the best in bold.
+
+    Two actions get half a cell each, and eight or nine a ninth. Cells too small to divide show
+    their best q.
+    """
+    layout = layout_of(subject)
+    table = table_of(subject, "q", q, (layout.walls.size, len(layout.actions)))
+    board = draw_map(layout, ax, cell=1.5)
+    table = table[board.floor]
     if board.roomy:
-        labels = number_labels(shown, 3, abs(finite).max(initial=0))
-        board.write(board.centres(board.floor) - 0.23j, labels, 0.19, "value")
-        board.arrows(0.19 * (choices[board.floor] > 0), 0.13j, 0.17, centred=True)
-    board.colour_bar(scale, "value")
-    board.add_key()
-    style.set_title(board.ax, title, "Values")
-    return board.ax
+        scale = _scale_without_outliers(table)
+        _draw_regions(board, table, scale)
+    else:
+        scale = ValueScale(best := table.max(axis=1))
+        board.paint(scale.colours(best))
+    scale.add_to(board, "q" if board.roomy else "best q")
+    return board.finish(title, describe(subject, "q-values", q))
+
+
+def policy(
+    subject: Subject,
+    policy: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    title: str | None = None,
+) -> Axes:
+    """An arrow for each action taken. A stochastic policy's have areas that go by their chances.
+
+    Cells too small for arrows are coloured by their likeliest action.
+    """
+    layout = layout_of(subject)
+    given = getattr(subject, "probabilities", None) if policy is None else policy
+    chances = choices_of(subject, layout, given)
+    if chances is None:
+        raise TypeError(f"{subject!r} has no `policy` to draw; pass an array as well")
+    stochastic = np.ndim(given) == 2 and not np.isin(chances, (0, 1)).all()
+    board = draw_map(layout, ax)
+    (draw_chances if stochastic else draw_choices)(board, chances[board.floor])
+    in_percent = any(text.get_gid() == "chance" for text in board.ax.texts)
+    return board.finish(title, describe(subject, "policy" + ", in percent" * in_percent, policy))
+
+
+def visits(
+    subject: Subject,
+    counts: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    title: str | None = None,
+) -> Axes:
+    """How many steps were taken from each cell, on a logarithmic scale."""
+    layout = layout_of(subject)
+    n_states = layout.walls.size
+    shapes = (n_states,), (n_states, len(layout.actions)), layout.shape
+    table = table_of(subject, "visit_counts", counts, *shapes)
+    if not (valid := np.isfinite(table) & (table >= 0)).all():
+        raise ValueError(f"visit counts must be finite and 0 or more, not {table[~valid][0]}")
+    board = draw_map(layout, ax)
+    totals = table.reshape(n_states, -1).sum(axis=1)[board.floor]
+    most = totals.max(initial=10)
+    least = 10 ** np.floor(np.log10(totals.min(where=totals > 0, initial=most / 10)))
+    scale = ScalarMappable(LogNorm(least, most), style.COUNTS)
+    board.paint(np.asarray(scale.to_rgba(totals)))
+    if board.roomy:
+        labels = [f"{count:,.0f}" if count >= 100 else f"{count:.3g}" for count in totals]
+        board.write(board.centres(board.floor), labels, fitting_share(labels, 0.8, 0.2), "count")
+    if not totals.all():
+        board.key["never visited"] = Patch(facecolor=style.NOTHING, edgecolor=style.FAINT)
+    board.colour_bar(scale, "visits", format=EngFormatter(sep="")).set_minor_locator(NullLocator())
+    return board.finish(title, describe(subject, "visits", counts))
 
 
 def solution_png(solution: Solution) -> bytes | None:
@@ -51,8 +129,40 @@ def solution_png(solution: Solution) -> bytes | None:
     if layout is None:
         return None
     # Pyplot does not know of this figure, or the notebook would show it twice.
-    figure = Figure(grid_figure_size(layout), layout="constrained")
+    figure = Figure(figure_inches(layout), layout="constrained")
     values(solution, ax=figure.add_subplot())
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=90, bbox_inches="tight")
     return file.getvalue()
+
+
+def _scale_without_outliers(q: Floats) -> ValueScale:
+    """A few disasters, such as a step off a cliff, would leave all other q in one colour."""
+    scale, finite = ValueScale(q), q[np.isfinite(q)]
+    if finite.size:
+        lower, upper = np.quantile(finite, (0.25, 0.75))
+        ordinary = (q >= lower - 3 * (upper - lower)) | best_of(q)
+        if (least := q.min(where=ordinary & np.isfinite(q), initial=np.inf)) < scale.high:
+            scale.set_clim(vmin=least)
+    return scale
+
+
+def _draw_regions(board: Board, q: Floats, scale: ValueScale) -> None:
+    centres, n_actions = board.centres(board.floor), len(board.moves)
+    regions = np.array([action_region(move, n_actions) for move in board.moves])
+    outlines = (centres[:, None, None] + regions).reshape(q.size, regions.shape[1])
+    lines = {"edgecolors": "white", "linewidths": board.cell_points / 150}
+    board.shapes(outlines, "q", facecolors=scale.colours(q.ravel()), **lines)
+
+    labels = np.array(number_labels(q.ravel(), 3 if board.fits(0.06) else 2, scale.size))
+    width, most, reach = {2: (0.42, 0.15, 0.25), 4: (0.4, 0.125, 0.29)}.get(
+        n_actions, (0.29, 0.11, 1 / 3)
+    )
+    share = fitting_share(labels.tolist(), width, most)
+    places, best = (centres[:, None] + reach * board.moves).ravel(), best_of(q).ravel()
+    board.write(places[best], labels[best].tolist(), share, "best q", weight="bold")
+    board.write(places[~best], labels[~best].tolist(), share, "q", alpha=0.8)
+    if not board.fits(share):
+        dot = 0.08 * CIRCLE
+        board.shapes(places[best, None] + dot, "best", color=style.INK, zorder=3)
+        board.key["best action"] = style.dot(style.INK)

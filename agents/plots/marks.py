@@ -15,6 +15,8 @@ Points = NDArray[np.complex128]
 
 DIGIT_WIDTH = 0.62  # As a share of the font's size.
 SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
+CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 25))
+ARROW = np.array([1, 0.58 + 0.25j, 0.63 + 0.06j, 0.06j, -0.06j, 0.63 - 0.06j, 0.58 - 0.25j])
 
 
 class CellText(Text):
@@ -46,17 +48,12 @@ def number_labels(numbers: Floats, digits: int, scale: float) -> list[str]:
         decimals = max(0, digits - before_point)
         whole = np.allclose(numbers, numbers.round(), rtol=0, atol=1e-7) and scale > 1
         form = f"z.{0 if whole else decimals}f"
-    return [f"{n:{form}}".replace("inf", "∞").replace("-", "−") for n in numbers]
+    return [f"{n:{form}}".replace("inf", "∞") for n in numbers]
 
 
-def arrow_outlines(tails: Points, tips: Points, head: float) -> Points:
-    """Seven corners for each arrow. Its head is `head` long, or less on a short arrow."""
-    length = abs(tips - tails)[:, None]
-    head_length = np.minimum(head, 0.7 * length)
-    behind_tip = np.array([0, 1 + 0.62j, 0.9 + 0.17j, 0.17j, -0.17j, 0.9 - 0.17j, 1 - 0.62j])
-    corners = behind_tip * head_length + np.array([0, 0, 0, 1, 1, 0, 0]) * length
-    outlines: Points = tips[:, None] - corners * (tips - tails)[:, None] / length
-    return outlines
+def arrow_outlines(tails: Points, tips: Points) -> Points:
+    """The corners of an arrow from each tail to its tip."""
+    return tails[:, None] + ARROW * (tips - tails)[:, None]
 
 
 def action_region(move: complex, n_actions: int) -> Points:

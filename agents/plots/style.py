@@ -5,8 +5,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-# Hues are Okabe and Ito's, which colour-blind readers tell apart, and no meaning rests on hue alone.
+# The hues are Okabe and Ito's, which colour-blind readers tell apart.
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#343a46", "#b8ae2a")
 INK = "#1f2633"
 FAINT = "#667080"
@@ -19,13 +20,30 @@ BAD = "#d55e00"
 NEUTRAL = "#8c929c"
 START = "#f2b01e"
 JUMP = "#8a4fa0"
+WIND = "#0072b2"
 OFF_SCALE = "#f8cfb0"
+CHANGED = "#bfdff2"
+NOTHING = "#ffffff"
+# Paul Tol's light scheme, which is also safe, and does not hide the walls.
+ACTIONS = (
+    "#77aadd",
+    "#eedd88",
+    "#ee8866",
+    "#99ddff",
+    "#44bb99",
+    "#ffaabb",
+    "#bbcc33",
+    "#aaaa00",
+    "#dddddd",
+)
 
 # Both darken steadily, so they survive printing in grey, and stay light enough to write on.
 VALUES = LinearSegmentedColormap.from_list(
     "values", ["#fdf8e4", "#d9ebf0", "#9ccbea", "#4f9bd6"]
-).with_extremes(under=OFF_SCALE)
-COUNTS = LinearSegmentedColormap.from_list("counts", ["#f6eef6", "#dcc0e0", "#ab7fc4"])
+).with_extremes(under=OFF_SCALE, bad=NOTHING)
+COUNTS = LinearSegmentedColormap.from_list(
+    "counts", ["#f1e6f3", "#d3b3de", "#a073c0"]
+).with_extremes(bad=NOTHING)
 
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}  # Text is never a formula.
 
@@ -35,6 +53,10 @@ def new_figure(width: float, height: float) -> Figure:
     from matplotlib import pyplot
 
     return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def dot(colour: str) -> Line2D:
+    return Line2D([], [], linestyle="", marker="o", markersize=4, color=colour)
 
 
 def set_title(ax: Axes, title: str | None, default: str) -> None:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from gridworld_env.sources import Source
 
 from ..planning import Solution, policy_probabilities
-from ..planning.arrays import Floats
+from ..planning.arrays import Flags, Floats
+from ..planning.solution import TIE
 from ..training.agent import Agent
 from .layout import Layout, grid_layout
 
@@ -47,22 +48,33 @@ def choices_of(subject: Subject, layout: Layout, policy: ArrayLike | None = None
     if policy is None and isinstance(subject, Solution):
         return share(subject.optimal_actions & np.isfinite(subject.q))
     if policy is None and isinstance(subject, Agent):
-        if not subject.predicts and (scores := _scores(subject)) is not None:
-            return share(best_of(scores))
         policy = subject.policy
+        scores = getattr(subject, "probabilities", getattr(subject, "q", None))
+        if scores is not None and not subject.predicts and policy.ndim == 1:
+            return share(_ties(scores, np.take_along_axis(scores, policy[:, None], axis=1)))
     return None if policy is None else policy_probabilities(policy, n_states, n_actions)
 
 
-def best_of(scores: Floats) -> Any:
-    """Which actions tie for the best score. Where all are -inf, none is best."""
-    return np.isclose(scores, scores.max(axis=1, keepdims=True), 1e-12, 0) & (scores > -np.inf)
+def describe(subject: Subject, what: str, given: ArrayLike | None) -> str:
+    """A title for the subject's `what`, or for the array that was given in its place."""
+    if given is None and isinstance(subject, Solution):
+        return f"Optimal {what}, γ = {subject.gamma:g}"
+    if given is None and isinstance(subject, Agent):
+        return f"{type(subject).__name__} after {subject.steps:,} steps: {what}"
+    return what.capitalize()
 
 
-def share(chosen: Any) -> Floats:
+def best_of(scores: Floats) -> Flags:
+    """Which actions tie for the best score."""
+    return _ties(scores, scores.max(axis=1, keepdims=True))
+
+
+def share(chosen: Flags) -> Floats:
+    """Equal chances for the chosen actions."""
     chances: Floats = chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
     return chances
 
 
-def _scores(agent: Agent) -> Floats | None:
-    """What the agent's greedy policy maximises, if it says."""
-    return getattr(agent, "probabilities", getattr(agent, "q", None))
+def _ties(scores: Floats, best: Floats) -> Flags:
+    """Where every action is worth -inf, none is better than another, and none is drawn."""
+    return np.isclose(scores, best, rtol=TIE, atol=0) & (scores > -np.inf)
