@@ -22,8 +22,10 @@ def error_per_residual(table: Table, values: Floats, tol: float) -> tuple[float,
     lowest, highest = np.inf, -np.inf
     for value in values:
         lowest, highest = min(lowest, value), max(highest, value)
+        if np.isnan(value):
+            return np.inf, np.inf
     size = max(-lowest, highest)
-    n_choices = table.first_choice[len(values)]
+    n_choices = table.end_choice[-1]
     least_leak, ceiling = 1.0, highest
     for choice in range(n_choices):
         least_leak = min(least_leak, table.leaks[choice])

@@ -9,15 +9,16 @@ from gridworld_env.sources import Source, as_mdp, discount
 
 from .arrays import Floats
 from .horizon import returns_within
+from .iteration import iterate_values, optimise
 from .linear import policy_visits
 from .loops import close_free_loops
 from .policies import certain, follow, policy_probabilities
 from .problem import Problem
-from .solvers import iterate_values, optimise, value_iteration
+from .solvers import value_iteration
 from .table import pack
 
 LONGEST_HORIZON = 10**12
-BATCH_WORK = 1_000_000  # Policies share a pass while their states × steps come to less than this.
+BATCH_WORK = 100_000  # Policies share a pass while their states × steps come to less than this.
 
 
 def evaluate_policy(
@@ -63,8 +64,8 @@ def expected_returns(
     is_new[1:] = (actions[1:] != actions[:-1]).any(axis=1)
     distinct = actions[is_new]
     returns = np.empty(len(distinct))
-    batch = BATCH_WORK // (mdp.n_states * (horizon + 1)) if horizon <= 1000 else 0
-    for first in range(0, len(distinct), batch := max(batch, 1)):
+    batch = 1 + BATCH_WORK // (mdp.n_states * (horizon + 1))
+    for first in range(0, len(distinct), batch):
         chances = certain(distinct[first : first + batch], mdp.n_actions)
         by_root = returns_within(mdp, chances, roots, gamma, horizon)
         returns[first : first + batch] = by_root @ start[roots]
@@ -75,7 +76,7 @@ def expected_steps(source: Source, policy: ArrayLike) -> Floats:
     """The mean length of an episode from each state, with no time limit; inf if it may not end."""
     problem = _undiscounted_chain(source, policy)
     problem.rewards[:] = -1.0
-    return -optimise(problem, iterate_values, 0.0, [])[0]
+    return -optimise(problem, iterate_values, tol=0.0).values
 
 
 def exit_chances(source: Source, policy: ArrayLike, start: int | None = None) -> Floats:

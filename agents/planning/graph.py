@@ -51,6 +51,19 @@ def end_components(mdp: MDP, rows: Flags) -> tuple[Flags, Integers]:
             return rows, labels
 
 
+def mixes_quickly(mdp: MDP) -> bool:
+    """Whether the states within reach multiply with each step, as they do not in a grid."""
+    if mdp.n_states < 400:
+        return False
+    found = np.empty(min(4096, mdp.n_states // 3), np.int64)
+    return any(
+        _multiplies(
+            outcomes_of(mdp), mdp.n_states * i // 5, np.zeros(mdp.n_states, np.bool_), found
+        )
+        for i in range(1, 5)
+    )
+
+
 def transition_matrix(mdp: MDP) -> "csr_array[np.float64]":
     """The chance of going on from each row to each state."""
     from scipy.sparse import csr_array
@@ -60,6 +73,23 @@ def transition_matrix(mdp: MDP) -> "csr_array[np.float64]":
     matrix = csr_array((chances, mdp.next_states, mdp.offsets), shape=shape, copy=True)
     matrix.eliminate_zeros()
     return matrix
+
+
+@kernel
+def _multiplies(mdp: Outcomes, root: int, seen: Flags, found: Integers) -> bool:
+    """Search breadth first until `found` is full, and see how much of it is still frontier."""
+    found[0], seen[root] = root, True
+    head, tail = 0, 1
+    while head < tail:
+        first_row = found[head] * mdp.n_actions
+        for i in range(mdp.offsets[first_row], mdp.offsets[first_row + mdp.n_actions]):
+            if not (seen[mdp.next_states[i]] or mdp.terminated[i]):
+                found[tail], seen[mdp.next_states[i]] = mdp.next_states[i], True
+                tail += 1
+                if tail == len(found):
+                    return tail - head > 0.3 * tail
+        head += 1
+    return False
 
 
 @kernel

@@ -1,68 +1,44 @@
-"""Policy iteration on a table: evaluate exactly, improve, and repeat."""
+"""Choosing a first policy for a table, and improving on one."""
 
 import numpy as np
 
 from gridworld_env.jit import kernel
 
 from .arrays import ROUNDING, Floats, Indices
-from .bounds import error_per_residual
-from .linear import policy_values
-from .sweeps import choice_value
-from .table import Packed, Table
-
-
-def iterate_policies(packed: Packed, tol: float, residuals: list[float]) -> float:
-    """Improve the policy until its error is within `tol` or rounding, and return that error."""
-    table = packed.table
-    _choose_a_way_out(table, packed.values, packed.choices)
-    packed.values = policy_values(table, packed.choices)
-    while True:
-        improved = packed.choices.copy()
-        residual, switches = _improve(table, packed.values, improved)
-        residuals.append(residual)
-        if not switches:
-            return 0.0
-        if residual <= tol:
-            steps, _ = error_per_residual(table, packed.values, tol)
-            if steps * residual <= tol:
-                return steps * residual
-        values = policy_values(table, improved)
-        if (values - packed.values).sum() <= 0:  # Only ties, blurred by rounding, were switched.
-            return residual
-        packed.values, packed.choices = values, improved
+from .table import Table, choice_value
 
 
 @kernel
-def _choose_a_way_out(table: Table, values: Floats, choices: Indices) -> None:
-    """Take the best choices among those that can end or reach an earlier node.
+def choose_a_way_out(table: Table, choices: Indices, keep: bool) -> None:
+    """Take the choices likeliest to end or to reach an earlier node, or `keep` fairly likely ones.
 
     That policy is sure to end, and so is every strict improvement on it.
     """
     for node in range(len(choices)):
-        best = -np.inf
-        for choice in range(table.first_choice[node], table.first_choice[node + 1]):
+        given, best = choices[node], 0.0
+        for choice in range(table.first_choice[node], table.end_choice[node]):
             progress = table.leaks[choice]
             for edge in range(table.first_edge[choice], table.first_edge[choice + 1]):
                 if table.targets[edge] < node:
                     progress += table.weights[edge]
-            value = choice_value(table, values, choice)
-            if progress > 0 and value >= best:
-                best, choices[node] = value, choice
+            if keep and choice == given:
+                progress = np.inf if table.leaks[choice] > 0 else 2 * progress
+            if progress > best:
+                best, choices[node] = progress, choice
 
 
 @kernel
-def _improve(table: Table, values: Floats, choices: Indices) -> tuple[float, int]:
-    """Switch to greedy choices, but never for a tie. Return the residual and the switches made."""
-    residual, switches = 0.0, 0
+def improve(table: Table, values: Floats, choices: Indices) -> float:
+    """Switch to greedy choices, but never for a tie. Return the Bellman residual."""
+    residual = 0.0
     for node in range(len(choices)):
         kept = choice_value(table, values, choices[node])
         best, best_choice = kept, choices[node]
-        for choice in range(table.first_choice[node], table.first_choice[node + 1]):
+        for choice in range(table.first_choice[node], table.end_choice[node]):
             value = choice_value(table, values, choice)
             if value > best:
                 best, best_choice = value, choice
         residual = max(residual, abs(best - values[node]))
         if best - kept > ROUNDING * (abs(best) + abs(table.rewards[best_choice])):
             choices[node] = best_choice
-            switches += 1
-    return residual, switches
+    return residual

@@ -1,106 +1,157 @@
-"""Solve values = rewards + weights @ values for one policy of a table."""
+"""Solve values = rewards + weights @ values for one policy of a table.
 
-import contextlib
-from typing import TYPE_CHECKING
+This is sparse Gaussian elimination in the manner of Grassmann, Taksar and Heyman. A pivot is the
+summed chance of moving on, never 1 minus the chance of coming back, so no digits cancel. Ordinary
+LU factors return noise once episodes last about 1e15 steps, as they can on a slippery lake.
+"""
+
+import heapq
+from typing import NamedTuple
 
 import numpy as np
 
 from gridworld_env.jit import kernel
 
-from .arrays import Floats, Indices
+from .arrays import Floats, Indices, Integers
 from .table import Table
 
-if TYPE_CHECKING:
-    from scipy.sparse.linalg import SuperLU
+NARROW = 64  # A policy whose edges to later nodes are at most this long needs no reordering.
+SMALL = 256  # Nor does one with this few nodes.
+CHUNK = 100_000_000  # The operations between chances for Ctrl-C.
 
-MOST_WORK = 3e8  # Elimination in a band is used up to this many operations,
-MOST_STORED = 2e7  # and this many stored numbers.
-MOST_STEPS = 1e11  # Past this, LU factors lose the small chance of ending to rounding.
+
+class Factors(NamedTuple):
+    """Each node's equation, once the nodes before it in `order` are substituted away.
+
+    For the node in place p, the entries from `bounds[2p]` are the earlier places substituted. Those
+    from `bounds[2p + 1]` up to `bounds[2p + 2]` are the chances of moving on to later places.
+    """
+
+    order: Integers
+    place_of: Integers
+    bounds: Integers
+    places: Indices
+    weights: Floats
+    pivots: Floats
+    leaks: Floats
 
 
 def policy_values(table: Table, choices: Indices) -> Floats:
     """The exact values of a policy that is sure to end."""
-    n_nodes = len(choices)
-    behind, ahead = _band(table, choices)
-    if n_nodes * behind * (ahead + 1) <= MOST_WORK and n_nodes * ahead <= MOST_STORED:
-        values = np.empty(n_nodes)
-        _eliminate(table, choices, np.empty((n_nodes, ahead)), np.zeros((2, n_nodes)), values)
-    else:
-        values = _factorise(table, choices).solve(table.rewards[choices])
-    if not np.isfinite(values).all():
-        raise ValueError("the values overflow; use smaller rewards, a smaller gamma or a horizon")
-    return values
+    factors = _factorise(table, choices)
+    values = table.rewards.take(choices[factors.order])
+    _substitute(factors, values)
+    return values[factors.place_of]
 
 
 def policy_visits(table: Table, choices: Indices, start: Floats) -> Floats:
     """The expected arrivals at each node, under a policy that is sure to end."""
-    return _factorise(table, choices).solve(start, trans="T")
+    factors = _factorise(table, choices)
+    visits = start[factors.order]
+    _substitute_transposed(factors, visits)
+    return visits[factors.place_of]
 
 
-def _factorise(table: Table, choices: Indices) -> "SuperLU[np.float64]":
-    from scipy import sparse
-    from scipy.sparse.linalg import splu
-
-    n_nodes, n_choices = len(choices), int(table.first_choice[-1])
-    edges = table.weights, table.targets.view(np.int32), table.first_edge[: n_choices + 1]
-    weights = sparse.csr_array(edges, shape=(n_choices, n_nodes))[choices]
-    system = sparse.csc_array(sparse.eye_array(n_nodes) - weights)
-    with contextlib.suppress(RuntimeError):  # Raised if rounding has made it singular.
-        # The diagonal dominates, so pivoting would only add fill.
-        factors = splu(system, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
-        steps = factors.solve(np.ones(n_nodes))
-        if 0 < steps.min() <= steps.max() < MOST_STEPS:
+def _factorise(table: Table, choices: Indices) -> Factors:
+    n_nodes = len(choices)
+    order = place_of = np.arange(n_nodes)
+    if n_nodes > SMALL:
+        place_of = _places_for_little_fill(table, choices)
+        order = place_of.argsort()
+    bounds = np.zeros(2 * n_nodes + 1, np.int64)
+    places, weights = np.empty(16 * n_nodes, np.uint32), np.empty(16 * n_nodes)
+    row, pivots, leaks = np.zeros(n_nodes), np.empty(n_nodes), np.empty(n_nodes)
+    done = 0
+    while True:
+        factors = Factors(order, place_of, bounds, places, weights, pivots, leaks)
+        done = _eliminate(table, choices, factors, row, done)
+        if done == n_nodes:
             return factors
-    raise ValueError(
-        f"episodes last over {MOST_STEPS:.0e} steps on average, too long to solve for in floating "
-        "point. Use a smaller gamma, or a horizon"
-    )
+        if bounds[2 * done] + n_nodes > len(places):
+            places = np.pad(places, (0, len(places) // 2))
+            weights = np.pad(weights, (0, len(weights) // 2))
+
+
+def _places_for_little_fill(table: Table, choices: Indices) -> Integers:
+    from scipy import sparse
+    from scipy.sparse.linalg import spilu
+
+    n_nodes, n_choices = len(choices), int(table.end_choice[-1])
+    first_edge = table.first_edge[: n_choices + 1].view(np.int32)
+    edges = table.weights[: first_edge[-1]], table.targets[: first_edge[-1]].view(np.int32)
+    weights = sparse.csr_array((*edges, first_edge), shape=(n_choices, n_nodes))[choices]
+    if (weights.indices - weights.tocoo().row).max(initial=0) <= NARROW:
+        return np.arange(n_nodes)
+    # SciPy offers minimum degree only as part of a factorisation, so ask for an empty one.
+    pattern = sparse.csc_array(sparse.eye_array(n_nodes) + 1e-9 * weights)
+    empty = spilu(pattern, 1.0, 1.0, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
+    return empty.perm_c.astype(np.int64)
 
 
 @kernel
-def _band(table: Table, choices: Indices) -> tuple[int, int]:
-    """How far the policy's edges reach to earlier nodes, and to later ones."""
-    behind = ahead = 0
-    for node in range(len(choices)):
-        for edge in range(table.first_edge[choices[node]], table.first_edge[choices[node] + 1]):
-            behind = max(behind, node - table.targets[edge])
-            ahead = max(ahead, table.targets[edge] - node)
-    return behind, ahead
-
-
-@kernel
-def _eliminate(table: Table, choices: Indices, onward: Floats, work: Floats, out: Floats) -> None:
-    """Gaussian elimination in the manner of Grassmann, Taksar and Heyman.
-
-    Each node is rewritten to lead only to later ones: `onward[node, k]` is the weight of node + 1
-    + k. The pivot is the summed chance of moving on, never 1 minus that of coming back, so no
-    digits cancel even if ending takes 1e100 steps.
-    """
-    n_nodes, row, leaks = len(choices), work[0], work[1]
-    for node in range(n_nodes):
-        choice = choices[node]
-        reward, leak, earliest = table.rewards[choice], table.leaks[choice], node
+def _eliminate(table: Table, choices: Indices, factors: Factors, row: Floats, place: int) -> int:
+    """Go on from `place` for one chunk, or until room runs out. Return the place reached."""
+    bounds, places, weights = factors.bounds, factors.places, factors.weights
+    pending = [place]  # A heap of the places where `row` is not 0.
+    pending.pop()
+    work = 0
+    while place < len(row) and work < CHUNK and bounds[2 * place] + len(row) <= len(places):
+        choice = choices[factors.order[place]]
         for edge in range(table.first_edge[choice], table.first_edge[choice + 1]):
-            row[table.targets[edge]] += table.weights[edge]
-            earliest = min(earliest, table.targets[edge])
-        for earlier in range(earliest, node):
-            weight, row[earlier] = row[earlier], 0.0
-            if weight > 0:
-                reward += weight * out[earlier]
-                leak += weight * leaks[earlier]
-                later = row[earlier + 1 :]
-                for k in range(min(onward.shape[1], len(later))):
-                    later[k] += weight * onward[earlier, k]
-        row[node] = 0.0
-        later = row[node + 1 :]
-        width, pivot = min(onward.shape[1], len(later)), leak
-        for k in range(width):
-            pivot += later[k]
-        out[node], leaks[node] = reward / pivot, leak / pivot
-        for k in range(width):
-            onward[node, k], later[k] = later[k] / pivot, 0.0
-    for node in range(n_nodes - 1, -1, -1):
-        total = out[node]
-        for k in range(min(onward.shape[1], n_nodes - node - 1)):
-            total += onward[node, k] * out[node + 1 + k]
-        out[node] = total
+            target = factors.place_of[table.targets[edge]]
+            if row[target] == 0:
+                heapq.heappush(pending, target)
+            row[target] += table.weights[edge]
+
+        size = split = bounds[2 * place]
+        leak, onward = table.leaks[choice], 0.0
+        while pending:
+            other = heapq.heappop(pending)
+            weight, row[other] = row[other], 0.0
+            if other == place or weight == 0:
+                continue
+            places[size], weights[size] = other, weight
+            size += 1
+            if other > place:
+                onward += weight
+                continue
+            split = size
+            leak += weight * factors.leaks[other]
+            first, last = bounds[2 * other + 1], bounds[2 * other + 2]
+            for entry in range(np.uint64(first), np.uint64(last)):
+                if row[places[entry]] == 0:
+                    heapq.heappush(pending, np.int64(places[entry]))
+                row[places[entry]] += weight * weights[entry]
+            work += last - first
+
+        pivot = leak + onward
+        for entry in range(split, size):
+            weights[entry] /= pivot
+        factors.pivots[place], factors.leaks[place] = pivot, leak / pivot
+        bounds[2 * place + 1], bounds[2 * place + 2] = split, size
+        place += 1
+    return place
+
+
+@kernel
+def _substitute(factors: Factors, vector: Floats) -> None:
+    bounds, places, weights = factors.bounds, factors.places, factors.weights
+    for place in range(len(vector)):
+        for entry in range(bounds[2 * place], bounds[2 * place + 1]):
+            vector[place] += weights[entry] * vector[places[entry]]
+        vector[place] /= factors.pivots[place]
+    for place in range(len(vector) - 1, -1, -1):
+        for entry in range(bounds[2 * place + 1], bounds[2 * place + 2]):
+            vector[place] += weights[entry] * vector[places[entry]]
+
+
+@kernel
+def _substitute_transposed(factors: Factors, vector: Floats) -> None:
+    bounds, places, weights = factors.bounds, factors.places, factors.weights
+    for place in range(len(vector)):
+        for entry in range(bounds[2 * place + 1], bounds[2 * place + 2]):
+            vector[places[entry]] += weights[entry] * vector[place]
+    for place in range(len(vector) - 1, -1, -1):
+        vector[place] /= factors.pivots[place]
+        for entry in range(bounds[2 * place], bounds[2 * place + 1]):
+            vector[places[entry]] += weights[entry] * vector[place]

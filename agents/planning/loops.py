@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Flags, Floats
+from .arrays import ROUNDING, Flags, Floats, Indices
 from .errors import NoFiniteValueError
 from .graph import end_components
+from .iteration import iterate_values, optimise
 from .problem import Problem
 
 
@@ -51,11 +52,31 @@ def close_free_loops(problem: Problem) -> FreeLoops | None:
     return FreeLoops(moves, moves, np.zeros_like(moves), np.zeros(mdp.n_states))
 
 
-def refuse_swinging(problem: Problem, loops: FreeLoops, chosen: Flags) -> None:
-    """Raise if the best thing to do somewhere is to stay on a loop whose total has no limit."""
-    if (rows := chosen & loops.swinging).any():
-        name = problem.mdp.state_name(int(rows.argmax()) // problem.mdp.n_actions)
+def rows_that_attain(
+    problem: Problem, loops: FreeLoops, rows: Indices, q: Floats, values: Floats
+) -> Indices:
+    """Go from the one best row of each group to one for each state.
+
+    Moves within a group all tie, yet a policy that only makes such moves never collects its value.
+    So among the optimal rows, this takes those that end, or come to rest, in the fewest steps.
+    """
+    mdp = problem.mdp
+    chosen = np.zeros_like(loops.moves)
+    chosen[rows] = True
+    if (swinging := chosen & loops.swinging).any():
+        name = mdp.state_name(int(swinging.argmax()) // mdp.n_actions)
         raise NoFiniteValueError(
             f"the total reward has no limit: on a loop through {name} it rises and falls forever. "
             "Use a gamma below 1, or a horizon"
         )
+    if problem.groups is None or mdp.n_actions == 1:
+        return rows
+    groups = problem.groups.repeat(mdp.n_actions)
+    stays = np.zeros(mdp.n_states, np.bool_)
+    stays[groups[chosen & loops.resting]] = True
+    rests = loops.resting & stays[groups]
+    ties = (q >= (values - ROUNDING * abs(values))[:, None]).ravel()
+    optimal = (ties | chosen | loops.moves) & problem.allowed()
+    costs = np.where(rests, 0.0, np.where(optimal, -1.0, -np.inf))
+    leaks = np.where(loops.resting, rests, problem.leaks)
+    return optimise(Problem(mdp, 1.0, costs, leaks), iterate_values, tol=0.01).rows

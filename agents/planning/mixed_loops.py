@@ -17,6 +17,7 @@ from .errors import GainingLoopError
 from .graph import end_components, transition_matrix
 from .problem import Problem
 
+MARGIN = 0.01
 EVEN = 1e-12  # A gain this small, relative to the rewards around it, is rounding.
 
 
@@ -24,7 +25,11 @@ def close_mixed_loops(problem: Problem, looping: Flags) -> tuple[Flags, Flags, F
     """Edit `problem` as `close_free_loops` does, and return the fields of `FreeLoops`."""
     mdp, rewards = problem.mdp, problem.rewards
     search = _LoopSearch(mdp)
-    potential, loop = search.gaining_loop(rewards, looping)
+    # If every loop loses by a margin, keep it: steps that all cost let sweeps prove their error.
+    margin = MARGIN * abs(rewards[looping]).mean()
+    potential, loop = search.gaining_loop(rewards + margin, looping)
+    if len(loop):
+        potential, loop = search.gaining_loop(rewards, looping)
     if len(loop):
         name = mdp.state_name(int(loop[rewards[loop].argmax()]) // mdp.n_actions)
         raise GainingLoopError(
@@ -46,7 +51,7 @@ def close_mixed_loops(problem: Problem, looping: Flags) -> tuple[Flags, Flags, F
         if search.swings(rewards, loop):  # Any exit that is as good has a value, and must win.
             swinging[loop] = True
             shaped[loop] -= 1000 * noise[loop].max()
-    problem.rewards, problem.groups = shaped, groups
+    problem.rewards, problem.groups = shaped, groups if moves.any() else None
     problem.leaks[resting] = 1.0
     return moves, resting, swinging, potential
 

@@ -10,7 +10,7 @@ from gridworld_env.sources import Source
 
 from .arrays import Flags, Floats, Integers
 
-TIE = 1e-12  # Actions tie when their q differ by less than this share of the largest value.
+TIE = 1e-12  # Actions tie when their q differ by less than this share of the values.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +41,10 @@ class Solution:
 
         At γ = 1 a free move into a wall can tie, so not every choice among these is optimal.
         """
-        size = np.abs(self.values).max(where=np.isfinite(self.values), initial=0.0)
-        return np.asarray(self.q >= self.values[:, None] - (2 * self.error + TIE * size))
+        sizes = np.where(np.isfinite(self.values), abs(self.values), 0.0)
+        typical = np.median(sizes[sizes > 0]) if sizes.any() else 0.0
+        lowest_tie = self.values - 2 * self.error - TIE * (sizes + typical)
+        return np.asarray(self.q >= lowest_tie[:, None])
 
     @property
     def start_value(self) -> float:

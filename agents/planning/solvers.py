@@ -1,23 +1,15 @@
-"""Value iteration and policy iteration."""
-
-from collections.abc import Callable
+"""Value iteration and policy iteration, from any source to a `Solution`."""
 
 import numpy as np
 
 from gridworld_env import checks
 from gridworld_env.sources import Source, as_mdp, discount
 
-from .arrays import ROUNDING, Flags, Floats, Indices
 from .bellman import backup
-from .improvement import iterate_policies
-from .loops import FreeLoops, close_free_loops, refuse_swinging
+from .iteration import Method, iterate_policies, iterate_values, optimise
+from .loops import close_free_loops, rows_that_attain
 from .problem import Problem
 from .solution import Solution
-from .sweeps import settle
-from .table import Packed, pack
-
-# A method solves a table to a tolerance, lists its residuals, and returns the error that is left.
-Method = Callable[[Packed, float, list[float]], float]
 
 
 def value_iteration(source: Source, gamma: float | None = None, tol: float = 1e-8) -> Solution:
@@ -30,7 +22,7 @@ def value_iteration(source: Source, gamma: float | None = None, tol: float = 1e-
         source: an environment, an id, a built-in name, a path, a `World` or an `MDP`.
         gamma: the discount; by default the source's own, and 0.99 if it has none.
         tol: a bound on the error of every value, and on what the policy loses. Rounding sets a
-            floor of about 1e-15 × the largest value × the expected steps, which a smaller
+            floor of about 4e-15 × the largest value × the expected steps, which a smaller
             `tol` gives way to.
 
     Raises:
@@ -47,11 +39,6 @@ def policy_iteration(source: Source, gamma: float | None = None, tol: float = 1e
     return _solve(source, gamma, tol, iterate_policies)
 
 
-def iterate_values(packed: Packed, tol: float, residuals: list[float]) -> float:
-    error = settle(packed, tol, residuals)
-    return iterate_policies(packed, tol, residuals) if error is None else error
-
-
 def _solve(source: Source, gamma: float | None, tol: float, method: Method) -> Solution:
     if checks.number("tol", tol) < 0:
         raise ValueError(f"tol must be 0 or more, not {tol}")
@@ -59,45 +46,11 @@ def _solve(source: Source, gamma: float | None, tol: float, method: Method) -> S
     gamma = discount(mdp.gamma, gamma)
     problem = Problem.of(mdp, gamma)
     loops = close_free_loops(problem) if gamma == 1 else None
-    residuals: list[float] = []
-    values, rows, error = optimise(problem, method, float(tol), residuals)
+    values, rows, residuals, error = optimise(problem, method, float(tol))
+    q, values = backup(mdp, values if loops is None else values + loops.potential, gamma)
     if loops is not None:
-        values += loops.potential
-    q, best = backup(mdp, values, gamma)
-    if loops is not None and mdp.n_actions > 1:
-        rows = _quickest_rows(
-            problem, loops, rows, (q >= best[:, None] - ROUNDING * abs(best[:, None])).ravel()
-        )
-    elif loops is not None:
-        chosen = np.zeros(len(problem.rewards), np.bool_)
-        chosen[rows] = True
-        refuse_swinging(problem, loops, chosen)
+        rows = rows_that_attain(problem, loops, rows, q, values)
     policy = np.zeros(mdp.n_states, np.int64)
     states, actions = np.divmod(rows, mdp.n_actions)
     policy[states] = actions
-    return Solution(best, q, policy, np.array(residuals), error, gamma, mdp, source)
-
-
-def optimise(
-    problem: Problem, method: Method, tol: float, residuals: list[float]
-) -> tuple[Floats, Indices, float]:
-    """The values of the states, the rows that attain them, and their error."""
-    packed = pack(problem)
-    error = method(packed, tol, residuals) if len(packed.values) else 0.0
-    return packed.state_values(), packed.chosen_rows(), error
-
-
-def _quickest_rows(problem: Problem, loops: FreeLoops, rows: Indices, ties: Flags) -> Indices:
-    """Among optimal rows, those that end soonest: others may circle forever and earn nothing."""
-    chosen = np.zeros_like(ties)
-    chosen[rows] = True
-    refuse_swinging(problem, loops, chosen)
-    assert problem.groups is not None
-    groups = problem.groups.repeat(problem.mdp.n_actions)
-    staying = np.zeros(problem.mdp.n_states, np.bool_)
-    staying[groups[chosen & loops.resting]] = True
-    stops = loops.resting & staying[groups]
-    optimal = (ties | chosen | loops.moves) & problem.allowed()
-    costs = np.where(stops, 0.0, np.where(optimal, -1.0, -np.inf))
-    leaks = np.where(loops.resting, stops, problem.leaks)
-    return optimise(Problem(problem.mdp, 1.0, costs, leaks), iterate_values, 1e-3, [])[1]
+    return Solution(values, q, policy, np.array(residuals), error, gamma, mdp, source)

@@ -7,13 +7,12 @@ swept a few dozen times however large the world is. Only a sweep of all states c
 import math
 
 import numpy as np
-from numba.extending import register_jitable
 
 from gridworld_env.jit import kernel
 
 from .arrays import ROUNDING, Floats, Indices, Integers
 from .bounds import error_per_residual
-from .table import Packed, Table
+from .table import Packed, Table, choice_value
 
 POLICY_SWEEPS = 3  # Cheap sweeps that keep the choices, after each one that reconsiders them.
 STRIDE = 8  # The layers by which the window advances after each such round.
@@ -31,9 +30,11 @@ def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
     table, values, n_nodes = packed.table, packed.values, len(packed.values)
     small = n_nodes <= SMALL
     layers = np.array((0, n_nodes)) if small else packed.layers
-    window = np.array((0, 1))
+    window = np.array((0, len(layers) - 1 if packed.mixes else min(STRIDE, len(layers) - 1)))
     changes = np.empty(1024)
-    patience = n_nodes * (4 + 2 * math.isqrt(n_nodes))
+    # Elimination costs about as much as √n / 4 rounds. With choices to make, several are needed.
+    eliminations = 1 if table.end_choice[-1] == n_nodes else 8
+    patience = n_nodes * (8 + eliminations * math.isqrt(n_nodes) // 4)
     steps, size = error_per_residual(table, values, tol)
     while patience > 0:
         goal = max(tol / steps, ROUNDING * size / 4)
@@ -52,12 +53,26 @@ def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
     return None
 
 
-@register_jitable(forceinline=True)
-def choice_value(table: Table, values: Floats, choice: int) -> float:
-    total: float = table.rewards[choice]
-    for edge in range(table.first_edge[choice], table.first_edge[choice + 1]):
-        total += table.weights[edge] * values[table.targets[edge]]
-    return total
+@kernel
+def sweep_greedily(table: Table, values: Floats, choices: Indices, start: int, stop: int) -> float:
+    """Give each node in turn its best choice and that choice's value. Return the largest change."""
+    change = 0.0
+    for node in range(np.uint64(start), np.uint64(stop)):
+        best, best_choice = -np.inf, table.first_choice[node]
+        for choice in range(table.first_choice[node], table.end_choice[node]):
+            value = choice_value(table, values, choice)
+            if value > best:
+                best, best_choice = value, choice
+        change = max(change, abs(best - values[node]))
+        values[node], choices[node] = best, best_choice
+    return change
+
+
+@kernel
+def sweep_policy(table: Table, values: Floats, choices: Indices, start: int, stop: int) -> None:
+    """Give each node in turn the value of the choice that it has."""
+    for node in range(np.uint64(start), np.uint64(stop)):
+        values[node] = choice_value(table, values, choices[node])
 
 
 @kernel
@@ -81,15 +96,7 @@ def _sweep_window(
         back, front = window[0], window[1]
         largest, first_moving, last_moving = 0.0, -1, -1
         for layer in range(back, front):
-            change = 0.0
-            for node in range(layers[layer], layers[layer + 1]):
-                best, best_choice = -np.inf, table.first_choice[node]
-                for choice in range(table.first_choice[node], table.first_choice[node + 1]):
-                    value = choice_value(table, values, choice)
-                    if value > best:
-                        best, best_choice = value, choice
-                change = max(change, abs(best - values[node]))
-                values[node], choices[node] = best, best_choice
+            change = sweep_greedily(table, values, choices, layers[layer], layers[layer + 1])
             largest = max(largest, change)
             if change > goal / 2:
                 last_moving = layer
@@ -105,8 +112,7 @@ def _sweep_window(
             continue
 
         for _ in range(POLICY_SWEEPS):
-            for node in range(layers[first_moving], layers[last_moving + 1]):
-                values[node] = choice_value(table, values, choices[node])
+            sweep_policy(table, values, choices, layers[first_moving], layers[last_moving + 1])
         stride = STRIDE if last_moving - first_moving < WIDE else 1
         window[0], window[1] = max(first_moving - 2, 0), min(last_moving + 1 + stride, n_layers)
     return False, rounds, visits

@@ -12,16 +12,19 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from gridworld_env.jit import kernel
 
 from .arrays import Floats, Indices, Integers, Outcomes, outcomes_of
+from .graph import mixes_quickly
 from .ordering import order_outward
 from .problem import Problem
 
 
 class Table(NamedTuple):
-    first_choice: Indices  # For each node, and one more.
+    first_choice: Indices  # For each node.
+    end_choice: Indices  # For each node: one past its last choice.
     first_edge: Indices  # For each choice, and one more.
     rewards: Floats  # For each choice.
     leaks: Floats  # For each choice.
@@ -39,6 +42,7 @@ class Packed:
     rows: Indices  # Each choice's row.
     values: Floats  # For each node.
     choices: Indices  # For each node.
+    mixes: bool  # Whether every state seems to be a few steps from every other.
 
     def state_values(self) -> Floats:
         return np.concatenate((self.values, (-np.inf,)))[self.nodes]
@@ -49,7 +53,11 @@ class Packed:
 
 def pack(problem: Problem) -> Packed:
     mdp = problem.mdp
-    states, layers, low_value = order_outward(problem)
+    mixes = mixes_quickly(mdp)
+    if mixes and problem.gamma < 1:  # Every row can end, and no order is better than another.
+        states, layers, low_value = np.arange(mdp.n_states), np.array((0, mdp.n_states)), 0.0
+    else:
+        states, layers, low_value = order_outward(problem)
     nodes = np.full(mdp.n_states, -1)
     if problem.groups is None:
         n_nodes = len(states)
@@ -62,14 +70,22 @@ def pack(problem: Problem) -> Packed:
         states = states[nodes[states].argsort(kind="stable")]
 
     n_rows, n_outcomes = len(problem.rewards), len(mdp.next_states)
-    first_choice, first_edge = np.zeros(n_nodes + 1, np.uint32), np.zeros(n_rows + 1, np.uint32)
+    bounds, first_edge = np.zeros(n_nodes + 1, np.uint32), np.zeros(n_rows + 1, np.uint32)
     rewards, leaks, rows = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows, np.uint32)
     targets, weights = np.empty(n_outcomes, np.uint32), np.empty(n_outcomes)
-    table = Table(first_choice, first_edge, rewards, leaks, targets, weights)
+    table = Table(bounds[:-1], bounds[1:], first_edge, rewards, leaks, targets, weights)
     values = np.full(n_nodes, low_value)
     summary = problem.gamma, problem.rewards, problem.leaks
     _fill(outcomes_of(mdp), *summary, states, nodes, table, rows, values)
-    return Packed(table, layers, nodes, rows, values, first_choice[:-1].copy())
+    return Packed(table, layers, nodes, rows, values, table.first_choice.copy(), mixes)
+
+
+@register_jitable(forceinline=True)
+def choice_value(table: Table, values: Floats, choice: int) -> float:
+    total: float = table.rewards[choice]
+    for edge in range(table.first_edge[choice], table.first_edge[choice + 1]):
+        total += table.weights[edge] * values[table.targets[edge]]
+    return total
 
 
 @kernel
@@ -83,11 +99,18 @@ def _fill(
     table: Table,
     rows: Indices,
     values: Floats,
-) -> None:
+) -> float:
     """Write the choices. Of a node's choices that lead to no other node, keep only the best."""
     n_choices = n_edges = final_row = 0
-    final_reward = -np.inf
+    final_reward, fetched = -np.inf, 0.0
     for place in range(len(states)):
+        if place % 32 == 0:  # Outward order jumps about in memory, so fetch many rows at once.
+            for ahead in states[place : place + 32]:
+                row = ahead * mdp.n_actions
+                first, last = mdp.offsets[row], mdp.offsets[row + mdp.n_actions] - 1
+                fetched += rewards[row] + leaks[row] + nodes[ahead] + mdp.terminated[first]
+                fetched += mdp.probabilities[first] + mdp.probabilities[last]
+                fetched += mdp.next_states[first] + mdp.next_states[last]
         state = states[place]
         node = nodes[state]
         for row in range(state * mdp.n_actions, (state + 1) * mdp.n_actions):
@@ -121,5 +144,6 @@ def _fill(
                 rows[n_choices] = final_row
                 n_choices += 1
                 table.first_edge[n_choices] = n_edges
-            table.first_choice[node + 1] = n_choices
+            table.end_choice[node] = n_choices  # Which is the next node's first.
             final_reward = -np.inf
+    return fetched  # Or the compiler would drop the fetching.

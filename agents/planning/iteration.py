@@ -1,0 +1,82 @@
+"""The two textbook loops, over a table in which every loop loses reward or is discounted."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import ROUNDING, Floats, Indices
+from .bounds import error_per_residual
+from .improvement import choose_a_way_out, improve
+from .linear import policy_values
+from .mixing import approach, relax
+from .problem import Problem
+from .sweeps import settle
+from .table import Packed, pack
+
+LARGE = 2_000  # From this many nodes, sweeps usually evaluate a policy sooner than elimination.
+FINE_ROUNDS = 8  # The most improvements to make that are below the rounding of the largest value.
+
+# A method solves a table to a tolerance, lists its residuals, and returns the error that is left.
+Method = Callable[[Packed, float, list[float]], float]
+
+
+class Optimum(NamedTuple):
+    values: Floats  # For each state.
+    rows: Indices  # The best row of each node.
+    residuals: list[float]
+    error: float
+
+
+def optimise(problem: Problem, method: Method, tol: float) -> Optimum:
+    packed = pack(problem)
+    residuals: list[float] = []
+    error = method(packed, tol, residuals) if len(packed.values) else 0.0
+    return Optimum(packed.state_values(), packed.chosen_rows(), residuals, error)
+
+
+def iterate_values(packed: Packed, tol: float, residuals: list[float]) -> float:
+    """Sweep until the values have settled. If they are slow to, go on by policy iteration."""
+    if packed.mixes:
+        approach(packed, tol, residuals)
+    error = settle(packed, tol, residuals)
+    return iterate_policies(packed, tol, residuals) if error is None else error
+
+
+def iterate_policies(packed: Packed, tol: float, residuals: list[float]) -> float:
+    """Evaluate and improve, until no new policy comes or this one is within `tol` of the best.
+
+    If there are `residuals` already, sweeps have stalled, and their policy is the one to improve.
+    """
+    table, after_sweeps = packed.table, bool(residuals)
+    choose_a_way_out(table, packed.choices, after_sweeps)
+    sweeps_work = packed.mixes or (len(packed.values) >= LARGE and not after_sweeps)
+    seen, fine_rounds = set(), 0
+    while True:
+        sweeps_work = sweeps_work and _evaluate_by_sweeps(packed)
+        if not sweeps_work:
+            packed.values = policy_values(table, packed.choices)
+        steps, size = error_per_residual(table, packed.values, tol)
+        if size == np.inf:
+            raise ValueError("the values overflow; use smaller rewards or gamma, or a horizon")
+
+        improved = packed.choices.copy()
+        residual = improve(table, packed.values, improved)
+        residuals.append(residual)
+
+        seen.add(hash(packed.choices.tobytes()))
+        fine_rounds += residual <= ROUNDING * size
+        if hash(improved.tobytes()) in seen or fine_rounds > FINE_ROUNDS:
+            return 0.0
+        if steps * residual <= tol:
+            return steps * residual
+        packed.choices = improved
+
+
+def _evaluate_by_sweeps(packed: Packed) -> bool:
+    """Bring the values to those of the policy, to rounding. Return whether that worked."""
+    if packed.mixes:
+        return relax(packed.table, packed.choices, packed.values)
+    only = packed.table._replace(first_choice=packed.choices, end_choice=packed.choices + 1)
+    return settle(dataclasses.replace(packed, table=only), 0.0, []) is not None
