@@ -1,0 +1,5 @@
+"""The `gridworld` command."""
+
+from .app import main
+
+__all__ = ["main"]

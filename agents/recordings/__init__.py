@@ -1,7 +1,6 @@
 """Experience as data: traces of updates, transition logs, and learning from recorded episodes."""
 
-from .reading import read_episodes
-from .replaying import replay
-from .watchers import record, trace, write_log
+import lazy_loader
 
-__all__ = ["read_episodes", "record", "replay", "trace", "write_log"]
+# The public names are listed in __init__.pyi. pandas loads only when one of them is used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,11 +5,16 @@ An error's message is the end of a sentence; whoever knows the line and the colu
 
 import math
 import re
+import unicodedata
 
 from gridworld_env.legend import DASHES, NUMBER
 
 WHOLE = re.compile(r"\+?(\d+)(?:\.0+)?", re.ASCII)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# Marks between thousands are beyond doubt when they are followed by another kind of mark.
+GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<mark>[,.' ])\d{3}(?:(?P=mark)\d{3})*(?!(?P=mark))[.,]\d+"
+)
 FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
@@ -25,12 +30,14 @@ def whole(text: str) -> int | None:
 def read_reward(text: str) -> float:
     """A finite number, with a decimal point or a decimal comma."""
     if not text.isascii():
-        text = text.translate(DASHES)
+        text = unicodedata.normalize("NFKC", text).translate(DASHES)
+    if grouped := GROUPED.fullmatch(text):
+        text = text.replace(grouped["mark"], "")
     if "," in text and THOUSANDS.fullmatch(text):
         raise ValueError("may be thousands or a decimal; write it without the comma, or add a 0")
     if NUMBER.fullmatch(text) and math.isfinite(reward := float(text.replace(",", "."))):
         return reward
-    raise ValueError("must be a finite number")
+    raise ValueError("must be a finite number, such as -0.04")
 
 
 def read_flag(text: str) -> bool:

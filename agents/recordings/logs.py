@@ -158,7 +158,7 @@ class _Column:
                 values.append(reader(text))
             except ValueError as error:
                 raise _UnreadableError(int((codes == len(values)).argmax()), text, error) from None
-        return np.array(values).take(codes)
+        return np.asarray(np.array(values)[codes])
 
     def groups(self) -> NDArray[Any]:
         """A number for each row's text, rising in the order of first appearance."""

@@ -88,6 +88,21 @@ class Logger(_Counter):
         self.write((*row, chosen) if self.agent.needs_next_action else row)
 
 
+class Together(Watcher):
+    """Several watchers as one."""
+
+    def __init__(self, watchers: list[Watcher]) -> None:
+        self.watchers = watchers
+
+    def stepped(self, step: Step) -> None:
+        for watcher in self.watchers:
+            watcher.stepped(step)
+
+    def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
+        for watcher in self.watchers:
+            watcher.updated(step, old, target, step_size, new)
+
+
 def trace(agent: Agent, steps: int | None = None, *, episodes: int | None = None) -> pd.DataFrame:
     """Train as `agent.learn` does, and return a row for each update that it made."""
     updates: list[Update] = []

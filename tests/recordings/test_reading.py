@@ -108,3 +108,8 @@ def test_other_encodings_are_named(saved):
 def test_an_episode_that_ends_away_from_an_exit_is_pointed_out(saved):
     with pytest.warns(UserWarning, match=r"line 1: the episode ends in \(1, 2\)"):
         assert rows(saved("(1, 1) -1, (1, 2) 5"))[-1] == [1, 4, None, 5, 4, True]
+
+
+@pytest.mark.parametrize("reward", ["-1,200.5", "-1.200,5", "−1\u00a0200,5", "-1.2005e3"])
+def test_thousands_are_read_where_they_are_beyond_doubt(saved, reward):
+    assert rows(saved(f'{HEADER}1,8,0,"{reward}",8,0'))[0][3] == -1200.5

@@ -1,0 +1,75 @@
+"""Finds the command that was asked for, runs it, and turns bad input into one message."""
+
+import importlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+
+import typer
+
+from .terminal import note
+
+COMMANDS = {
+    "compare": "Train agents over many seeds; score each against the optimum.",
+    "solve": "Exact values, q and policy.",
+    "train": "Train one agent; trace, log, save or resume it.",
+    "replay": "Learn from recorded episodes.",
+    "lecture": "The textbook's tables, worked examples and figures, computed.",
+    "thresholds": "The step rewards at which the optimal policy changes.",
+    "play": "Play a world with the arrow keys.",
+    "worlds": "List the built-in worlds, or show one.",
+}
+ABOUT = (
+    "Solve and learn gridworlds: gridworld COMMAND WORLD, where WORLD is a built-in name, a file "
+    "or a Gymnasium id, and 4x3 if it is left out."
+)
+INTERRUPTED = 130  # The shell's status for Ctrl-C.
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line. It always ends by raising `SystemExit`."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ["MPLBACKEND"] = "agg"  # Figures only go to files.
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: note(f"Warning: {message}")
+            _app(arguments)(arguments or ["--help"], prog_name="gridworld")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except (ValueError, TypeError, OSError, ArithmeticError, MemoryError) as error:
+        note(f"Error: {_message(error)}")
+        sys.exit(1)
+
+
+def _app(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        help=ABOUT,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for name, summary in COMMANDS.items():
+        # Only a command that is named gets imported, which keeps `--help` quick.
+        app.command(name, short_help=summary)(_load(name) if name in arguments[:2] else _unused)
+    return app
+
+
+def _load(name: str) -> Callable[..., None]:
+    command: Callable[..., None] = getattr(importlib.import_module(f".{name}", __package__), name)
+    return command
+
+
+def _unused() -> None:
+    """Holds a command's place in the list."""
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this"
+    return str(error)

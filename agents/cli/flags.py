@@ -1,0 +1,123 @@
+"""Flags that several commands share, and the reading of values typed after them."""
+
+import ast
+import contextlib
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..training.schedules import Constant, Exponential, Linear, VisitDecay
+
+Command = Callable[..., None]
+
+SCHEDULES = {cls.__name__.lower(): cls for cls in (Constant, Linear, Exponential, VisitDecay)}
+OUTPUT = "Output"
+
+
+def text(description: str, metavar: str, *names: str, panel: str | None = None) -> Any:
+    """An option that takes a value."""
+    return typer.Option(*names, help=description, metavar=metavar, rich_help_panel=panel)
+
+
+def switch(description: str, name: str, panel: str | None = None) -> Any:
+    """An option that takes none."""
+    return typer.Option(name, help=description, rich_help_panel=panel)
+
+
+def count(description: str, panel: str | None = None) -> Any:
+    """An option that takes a whole number, as 50000, 50,000 or 5e4."""
+    return typer.Option(help=description, metavar="N", parser=_count, rich_help_panel=panel)
+
+
+def _count(typed: object) -> int:
+    digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", str(typed))
+    with contextlib.suppress(ValueError):
+        number = int(digits) if digits.isdigit() else float(digits)
+        if number >= 0 and number % 1 == 0:
+            return int(number)
+    raise typer.BadParameter(f"{typed!r} is not a whole number of 0 or more")
+
+
+AsJson = Annotated[bool, switch("Print strict JSON and nothing else.", "--json", OUTPUT)]
+InFull = Annotated[bool, switch("Print large tables in full.", "--all", OUTPUT)]
+Plot = Annotated[Path | None, text("Save the figure: .png, .svg or .pdf.", "FILE", panel=OUTPUT)]
+PlotOrFilm = Annotated[
+    Path | None,
+    text("Save a figure (.png, .svg, .pdf) or an animation (.gif, .html).", "FILE", panel=OUTPUT),
+]
+Seed = Annotated[int | None, count("Fixes all that is random; 0 by default.")]
+
+
+def taking(**builders: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Give a command the flags of each builder, and pass it the builder's result by that name."""
+
+    def decorate(command: Command) -> Command:
+        flags = {name: inspect.signature(build).parameters for name, build in builders.items()}
+        own = [p for p in inspect.signature(command).parameters.values() if p.name not in builders]
+        shared = [parameter for group in flags.values() for parameter in group.values()]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own + shared]
+
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            for name, build in builders.items():
+                given[name] = build(**{flag: given.pop(flag) for flag in flags[name]})
+            command(**given)
+
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in parameters}
+        return run
+
+    return decorate
+
+
+def read_values(typed: str) -> list[Any]:
+    """The values between commas: numbers, true and false, lists, schedules, or else words."""
+    typed = typed.strip()
+    try:
+        tree = ast.parse(typed, mode="eval").body
+    except (SyntaxError, ValueError):
+        return [typed]
+    if isinstance(tree, ast.Tuple) and not typed.startswith("("):
+        return [_value(node, typed) for node in tree.elts]
+    return [_value(tree, typed)]
+
+
+def read_value(typed: str) -> Any:
+    """One value, which is a list if there are commas."""
+    values = read_values(typed)
+    return values[0] if len(values) == 1 else values
+
+
+def read_pairs(flag: str, pairs: Iterable[str] | None) -> dict[str, str]:
+    """The text after each NAME=, by name."""
+    read = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not (name and equals):
+            raise ValueError(f"{flag} takes NAME=VALUE, not {pair!r}")
+        read[name.strip().replace("-", "_")] = value
+    return read
+
+
+def _value(node: ast.expr, typed: str) -> Any:
+    if isinstance(node, ast.Call):
+        return _schedule(node, typed)
+    try:
+        return ast.literal_eval(node)
+    except ValueError:
+        word = ast.get_source_segment(typed, node) or typed
+        return {"true": True, "false": False}.get(word.lower(), word)
+
+
+def _schedule(call: ast.Call, typed: str) -> Any:
+    name = ast.unparse(call.func)
+    if name.lower() not in SCHEDULES:
+        known = ", ".join(cls.__name__ for cls in SCHEDULES.values())
+        raise ValueError(f"there is no schedule {name!r}; choose from {known}")
+    keywords = {str(keyword.arg): _value(keyword.value, typed) for keyword in call.keywords}
+    return SCHEDULES[name.lower()](*(_value(value, typed) for value in call.args), **keywords)
