@@ -1,24 +1,21 @@
 """Animations of value iteration and of an agent learning."""
 
-import itertools
 import os
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from gridworld_env import checks
 from gridworld_env.sources import Source, as_mdp, discount
 
 from ..planning.arrays import Floats
-from ..planning.bellman import backups_from_zero
+from ..planning.bellman import backup
 from ..training.agent import Agent
-from . import player
+from . import player, style
 from .board import Board, figure_inches
 from .files import ANIMATION_SUFFIXES, check_path
 from .layout import Layout
@@ -61,27 +58,36 @@ class Animation:
         self.ax.title.set_text(frame.title)
         return []
 
-    def save(self, path: str | os.PathLike[str], fps: float = 4) -> None:
+    def save(self, path: str | os.PathLike[str], fps: int = 4) -> None:
         """Write a GIF, or an HTML page with a slider that needs no other file and no network."""
         file = check_path(path, ANIMATION_SUFFIXES)
-        if not 0 < checks.number("fps", fps) <= 50:
-            raise ValueError(f"fps must be above 0 and at most 50, not {fps}")
+        if not 1 <= checks.whole_number("fps", fps) <= 50:
+            raise ValueError(f"fps must be from 1 to 50, not {fps}")
         if file.suffix.lower() == ".gif":
-            self._film().save(file, PillowWriter(fps), dpi=DPI)  # type: ignore[arg-type]
+            # For frames that are not quite opaque, Pillow's palette keeps rare colours too.
+            paper = {"facecolor": "#fffffffe"}
+            self._film(hold=5).save(file, PillowWriter(fps), dpi=DPI, savefig_kwargs=paper)
         else:
             file.write_text(player.page(self.name, self._repr_html_(fps)), encoding="utf-8")
 
-    def _repr_html_(self, fps: float = 4) -> str:
+    def _repr_html_(self, fps: int = 4) -> str:
         # Past its embed limit, Matplotlib would drop frames.
-        settings = {"animation.embed_limit": np.inf, "animation.frame_format": "png"}
-        with matplotlib.rc_context({**settings, "savefig.dpi": DPI}):
-            return player.offline(self._film().to_jshtml(fps, default_mode="once"))
+        settings: Any = {
+            "animation.embed_limit": np.inf,
+            "animation.frame_format": "png",
+            "savefig.dpi": DPI,
+        }
+        with matplotlib.rc_context(settings):
+            return player.offline(self._film(hold=0).to_jshtml(fps, default_mode="once"))
 
-    def _film(self) -> FuncAnimation:
+    def _film(self, hold: int) -> FuncAnimation:
+        """The frames, and the last one `hold` more times."""
         figure = self.ax.figure.figure
         figure.draw_without_rendering()
         figure.set_layout_engine("none")  # Or the map would shift as its title changes.
-        return FuncAnimation(figure, self.show, len(self.frames), init_func=list)
+        return FuncAnimation(
+            figure, self.show, [*range(len(self.frames)), *[-1] * hold], init_func=list
+        )
 
 
 def animate_value_iteration(
@@ -99,21 +105,26 @@ def animate_value_iteration(
     frames = _checked_frames(frames)
     last = MOST_SWEEPS if sweeps is None else checks.whole_number("sweeps", sweeps, least=1)
     layout, mdp = layout_of(source), as_mdp(source)
-    backups = itertools.islice(backups_from_zero(mdp, discount(mdp.gamma, gamma)), last)
+    gamma = discount(mdp.gamma, gamma)
     board = _board(layout, ax)
 
-    def frame(sweep: int, values: Floats, q: Floats | None) -> Frame:
-        choices = share(best_of(q)) if q is not None and board.roomy else None
+    def frame(sweep: int, values: Floats, q: Floats) -> Frame:
+        choices = share(best_of(q)) if board.roomy else None
         title = f"Value iteration after {sweep:,} sweep{'s' * (sweep != 1)}"
         return _frame(board, title, values, choices)
 
-    kept, stride = [frame(0, np.zeros(mdp.n_states), None)], 1
-    for sweep, (q, values) in enumerate(backups if sweeps else _until_settled(backups), 1):
+    values = np.zeros(mdp.n_states)
+    nothing_best = np.full((mdp.n_states, 1), -np.inf)
+    kept, stride = [frame(0, values, nothing_best)], 1
+    for sweep in range(1, last + 1):
+        before, (q, values) = values, backup(mdp, values, gamma)
         if (sweep - 1) % stride:
             kept.pop()  # The latest sweep is always kept, until the next one comes.
         elif len(kept) > frames:
             kept, stride = kept[::2], 2 * stride
         kept.append(frame(sweep, values, q))
+        if sweeps is None and abs(values - before).max() <= SETTLED * abs(values).max():
+            break
     return Animation(board, kept, "Value iteration")
 
 
@@ -149,18 +160,8 @@ def _checked_frames(frames: int) -> int:
 
 
 def _board(layout: Layout, ax: Axes | None) -> Board:
-    # Pyplot does not know of this figure, or a notebook would show a still beside the animation.
-    return draw_map(layout, ax or Figure(figure_inches(layout), layout="constrained").add_subplot())
+    return draw_map(layout, ax or style.unlisted_figure(*figure_inches(layout)).add_subplot())
 
 
 def _frame(board: Board, title: str, values: Floats, choices: Floats | None) -> Frame:
     return Frame(title, values[board.floor], None if choices is None else choices[board.floor])
-
-
-def _until_settled(backups: Iterator[tuple[Floats, Floats]]) -> Iterator[tuple[Floats, Floats]]:
-    before: Floats | float = 0.0
-    for q, values in backups:
-        yield q, values
-        if abs(values - before).max() <= SETTLED * abs(values).max():
-            return
-        before = values

@@ -19,8 +19,9 @@ from .marks import CIRCLE, CellText, Points, arrow_outlines, as_xy
 States = NDArray[np.intp]
 
 # In points.
-SMALLEST_TEXT = 5.0
+SMALLEST_TEXT = 6.0
 SMALLEST_SHAPED_CELL = 6.0  # A smaller cell is one colour, with no arrow or outline.
+THINNEST = 24.0
 
 CELL_INCHES = 1.15  # At most, on a new figure.
 
@@ -52,11 +53,16 @@ class Board:
         height, width = layout.shape
         self.cell_points = _cell_points(ax, layout)
         self.roomy = self.cell_points >= SMALLEST_SHAPED_CELL
+        # A long corridor is stretched sideways, or it would vanish in its own frame.
+        self.width_points, self.height_points = (
+            max(cells * self.cell_points, 0 if self.roomy else THINNEST)
+            for cells in (width, height)
+        )
         self.image = ax.imshow(
             self._pixels(to_rgba(style.FLOOR)),
             extent=(0.5, width + 0.5, 0.5, height + 0.5),
             origin="upper",
-            aspect="equal",
+            aspect=(self.height_points / height) / (self.width_points / width),
             interpolation="none" if self.cell_points > 1 else "antialiased",
         )
         self._draw_frame()
@@ -79,7 +85,8 @@ class Board:
         """Fill a polygon for each row of corners."""
         look = {"linewidths": 0, "zorder": 2, "in_layout": False, **look}
         if len(outlines):
-            self.ax.add_collection(PolyCollection(as_xy(outlines), gid=gid, **look), autolim=False)
+            corners: Any = as_xy(outlines)
+            self.ax.add_collection(PolyCollection(corners, gid=gid, **look), autolim=False)
 
     def write(self, places: Points, texts: list[str], share: float, gid: str, **look: Any) -> None:
         """Write a text at each place, unless they would be too small to read."""
@@ -99,8 +106,8 @@ class Board:
         length, stays = lengths[cells, actions], moves == 0
         reach = length * moves / np.maximum(abs(moves), 1)
         crosses = centred & (np.count_nonzero(lengths, axis=1) == 1)[cells]
-        tails = np.where(crosses, hubs - 0.75 * reach, hubs)
-        tips = np.where(crosses, hubs + 0.75 * reach, hubs + reach)
+        tails = np.where(crosses, hubs - 0.8 * reach, hubs - 0.06 * reach)
+        tips = np.where(crosses, hubs + 0.8 * reach, hubs + reach)
         self.shapes(
             arrow_outlines(tails[~stays], tips[~stays]), "arrows", color=style.INK, zorder=3
         )
@@ -109,12 +116,12 @@ class Board:
 
     def colour_bar(self, scale: ScalarMappable, label: str, **options: Any) -> Axis:
         """Add one beside the grid, and return the axis that numbers it."""
-        height, width = (cells * self.cell_points for cells in self.layout.shape)
+        height, width = self.height_points, self.width_points
         tall = max(1.0, 60 / height)
         place = self.ax.inset_axes((1 + 10 / width, (1 - tall) / 2, 9 / width, tall))
         bar = self.ax.figure.colorbar(scale, cax=place, **options)
         bar.set_label(label, color=style.FAINT)
-        bar.outline.set_visible(False)  # type: ignore[operator]
+        bar.outline.set_visible(False)
         place.tick_params(which="both", length=0, labelcolor=style.FAINT, labelsize="small")
         return place.yaxis
 
@@ -122,7 +129,7 @@ class Board:
         """Add the title and, below the grid, the key."""
         style.set_title(self.ax, title, default)
         if self.key:
-            below = -34 / (self.layout.shape[0] * self.cell_points)
+            below = -34 / self.height_points
             style.add_legend(
                 self.ax,
                 list(self.key.values()),
@@ -159,7 +166,7 @@ class Board:
     def _draw_frame(self) -> None:
         ax, (height, width) = self.ax, self.layout.shape
         for axis, name, cells in (ax.xaxis, "x", width), (ax.yaxis, "y", height):
-            room = max(1, int(cells * self.cell_points / 22))
+            room = max(1, int(cells * self.cell_points / max(20, 11 * len(str(cells)))))
             ticks = MaxNLocator(min(room, 20), integer=True, steps=[1, 2, 5, 10])
             numbers = np.asarray(ticks.tick_values(0, cells))
             axis.set_ticks(numbers[(numbers >= 1) & (numbers <= cells)] if cells > 1 else [1])

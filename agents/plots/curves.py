@@ -1,5 +1,6 @@
 """Learning curves and the convergence of solvers."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,8 @@ AXIS_NAMES = {
 STATISTICS = {"mean": "Mean", "iqm": "Interquartile mean"}
 DASHES = ("-", "--", ":", "-.")
 MARKERS = "os^DvPX*"
+MOST_INSIDE = 6  # A legend of more lines stands beside the axes.
+LEGEND_ROWS = 20
 
 
 def learning_curves(
@@ -58,14 +61,15 @@ def learning_curves(
             hint = " Sweep with timed=True." if name == "seconds" else ""
             raise ValueError(f"the frame has no {name!r} to draw; it has: {columns}.{hint}")
     if by is None:
-        by = [name for name in frame if name == "agent" or name not in {*RESERVED, x, y}]
+        by = [name for name in frame.columns if name == "agent" or name not in {*RESERVED, x, y}]
     keys = [by] if isinstance(by, str) else list(by)
     summary = summarize(frame, y, by=[*keys, "step"], confidence=confidence)
     places = summary["step"] if x == "step" else summarize(frame, x, by=[*keys, "step"])["mean"]
     summary = summary.assign(metric=places)[summary["seeds"] > 0]
 
-    ax, lines, labels = _chart(ax), list[Line2D](), []
-    for _, rows in summary.groupby(keys, sort=False, dropna=False) if keys else [((), summary)]:
+    groups = summary.groupby(keys, sort=False, dropna=False) if keys else [((), summary)]
+    ax, lines, labels = _chart(ax, len(groups)), list[Line2D](), []
+    for _, rows in groups:
         at, centre, low, high = (
             rows[name].to_numpy(float)
             for name in ("metric", statistic, f"{statistic}_low", f"{statistic}_high")
@@ -81,7 +85,7 @@ def learning_curves(
         ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     heights = summary[statistic].to_numpy(float)
     heights = heights[np.isfinite(heights)]
-    if y in DISTANCES and heights.size and heights.max() > 20 * np.median(heights):
+    if y in DISTANCES and heights.size and heights.max() > 20 * np.quantile(heights, 0.25):
         _use_log_scale(ax, heights, decades=4)
     ax.set_xlabel(AXIS_NAMES.get(x, x), **style.VERBATIM)
     ax.set_ylabel(AXIS_NAMES.get(y, y.replace("_", " ") if y in RESERVED else y), **style.VERBATIM)
@@ -100,7 +104,7 @@ def convergence(
     named = solutions if isinstance(solutions, Mapping) else {"": solutions}
     if not named or not all(isinstance(solution, Solution) for solution in named.values()):
         raise TypeError(f"expected a Solution, or a dict from labels to them, not {solutions!r}")
-    ax = _chart(ax)
+    ax = _chart(ax, len(named))
     series = [solution.residuals for solution in named.values()]
     lines = [_line(ax, np.arange(1.0, len(row) + 1), row, n) for n, row in enumerate(series)]
     _use_log_scale(ax, np.concatenate(series), decades=20)
@@ -133,8 +137,9 @@ def _method(seeds: list[int], statistic: str, confidence: float) -> str:
     return f"{STATISTICS[statistic]} of {count} seeds, with {100 * confidence:g}% intervals"
 
 
-def _chart(ax: Axes | None) -> Axes:
-    ax = ax or style.new_figure(7.2, 4.4).add_subplot()
+def _chart(ax: Axes | None, n_lines: int) -> Axes:
+    legend_inches = 0 if n_lines <= MOST_INSIDE else 2.4 * math.ceil(n_lines / LEGEND_ROWS)
+    ax = ax or style.new_figure(7.2 + legend_inches, 4.4).add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color(style.FAINT)
     ax.tick_params(which="both", color=style.FAINT, labelcolor=style.INK)
@@ -165,8 +170,9 @@ def _use_log_scale(ax: Axes, heights: Floats, decades: int) -> None:
 
 
 def _add_legend(ax: Axes, lines: list[Line2D], labels: list[str]) -> None:
-    if len(lines) <= 6:
+    if len(lines) <= MOST_INSIDE:
         style.add_legend(ax, lines, labels, loc="best")
     else:
         beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-        style.add_legend(ax, lines, labels, fontsize="small", ncols=len(lines) // 21 + 1, **beside)
+        columns = math.ceil(len(lines) / LEGEND_ROWS)
+        style.add_legend(ax, lines, labels, fontsize="small", ncols=columns, **beside)

@@ -35,6 +35,11 @@ def check_path(path: str | os.PathLike[str], suffixes: Collection[str] = FIGURE_
 def save(drawing: "Axes | NDArray[Any] | Figure", path: str | os.PathLike[str]) -> None:
     """Write a figure, or the one that these axes are in, as PNG, SVG or PDF."""
     file = check_path(path)
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    first = next(np.array(drawing, object).flat, None)
+    if not isinstance(first, Axes | Figure):
+        raise TypeError(f"expected Matplotlib axes or a figure, not {drawing!r}")
     # A figure's `figure` is itself, and a subfigure's is the whole one.
-    figure = np.ravel(np.array(drawing, object))[0].figure.figure
-    figure.savefig(file, dpi=DPI, bbox_inches="tight")
+    first.figure.figure.savefig(file, dpi=DPI, bbox_inches="tight")

@@ -9,13 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import EngFormatter, NullLocator
+from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from ..planning import Solution
-from ..planning.arrays import Floats
+from ..planning.arrays import Flags, Floats
 from . import style
 from .board import Board, figure_inches
 from .layout import grid_layout
@@ -23,6 +22,9 @@ from .marks import CIRCLE, action_region, fitting_share, number_labels
 from .overlays import ValueScale, draw_chances, draw_choices, draw_values
 from .scenery import draw_map
 from .subjects import Subject, best_of, choices_of, describe, layout_of, table_of
+
+# For each number of actions, in cells: a label's width, its height, and its way from the centre.
+Q_LABELS = {2: (0.4, 0.15, 0.25), 4: (0.36, 0.14, 0.28), 8: (0.28, 0.1, 0.32), 9: (0.28, 0.1, 0.32)}
 
 
 def values(
@@ -32,6 +34,7 @@ def values(
     *,
     ax: Axes | None = None,
     title: str | None = None,
+    colorbar: bool = True,
 ) -> Axes:
     """The value of each cell, with an arrow for each of its best actions."""
     layout = layout_of(subject)
@@ -40,7 +43,8 @@ def values(
     board = draw_map(layout, ax)
     scale = ValueScale(table[board.floor])
     draw_values(board, table[board.floor], None if choices is None else choices[board.floor], scale)
-    scale.add_to(board, "value")
+    if colorbar:
+        scale.add_to(board, "value")
     what = "values" if choices is None else "values and policy"
     return board.finish(title, describe(subject, what, values))
 
@@ -51,6 +55,7 @@ def q_values(
     *,
     ax: Axes | None = None,
     title: str | None = None,
+    colorbar: bool = True,
 ) -> Axes:
     """q(s, a) as a triangle for each action, the best in bold.
 
@@ -62,12 +67,16 @@ def q_values(
     board = draw_map(layout, ax, cell=1.5)
     table = table[board.floor]
     if board.roomy:
-        scale = _scale_without_outliers(table)
-        _draw_regions(board, table, scale)
+        best = best_of(table)
+        if q is None and isinstance(subject, Solution):
+            best |= subject.optimal_actions[board.floor] & np.isfinite(table)
+        scale = ValueScale(table, least=_least_ordinary(table, best))
+        _draw_regions(board, table, best.ravel(), scale)
     else:
-        scale = ValueScale(best := table.max(axis=1))
-        board.paint(scale.colours(best))
-    scale.add_to(board, "q" if board.roomy else "best q")
+        scale = ValueScale(highest := table.max(axis=1))
+        board.paint(scale.colours(highest))
+    if colorbar:
+        scale.add_to(board, "q-value" if board.roomy else "best q-value")
     return board.finish(title, describe(subject, "q-values", q))
 
 
@@ -87,7 +96,7 @@ def policy(
     chances = choices_of(subject, layout, given)
     if chances is None:
         raise TypeError(f"{subject!r} has no `policy` to draw; pass an array as well")
-    stochastic = np.ndim(given) == 2 and not np.isin(chances, (0, 1)).all()
+    stochastic = given is not None and not np.isin(chances, (0, 1)).all()
     board = draw_map(layout, ax)
     (draw_chances if stochastic else draw_choices)(board, chances[board.floor])
     in_percent = any(text.get_gid() == "chance" for text in board.ax.texts)
@@ -100,6 +109,7 @@ def visits(
     *,
     ax: Axes | None = None,
     title: str | None = None,
+    colorbar: bool = True,
 ) -> Axes:
     """How many steps were taken from each cell, on a logarithmic scale."""
     layout = layout_of(subject)
@@ -119,7 +129,10 @@ def visits(
         board.write(board.centres(board.floor), labels, fitting_share(labels, 0.8, 0.2), "count")
     if not totals.all():
         board.key["never visited"] = Patch(facecolor=style.NOTHING, edgecolor=style.FAINT)
-    board.colour_bar(scale, "visits", format=EngFormatter(sep="")).set_minor_locator(NullLocator())
+    if colorbar:
+        ticks = LogLocator(subs=(1, 2, 5) if most < 1000 * least else (1,))
+        numbers = board.colour_bar(scale, "visits", ticks=ticks, format=EngFormatter(sep=""))
+        numbers.set_minor_locator(NullLocator())
     return board.finish(title, describe(subject, "visits", counts))
 
 
@@ -128,40 +141,37 @@ def solution_png(solution: Solution) -> bytes | None:
     layout = grid_layout(solution.source)
     if layout is None:
         return None
-    # Pyplot does not know of this figure, or the notebook would show it twice.
-    figure = Figure(figure_inches(layout), layout="constrained")
+    figure = style.unlisted_figure(*figure_inches(layout))
     values(solution, ax=figure.add_subplot())
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=90, bbox_inches="tight")
     return file.getvalue()
 
 
-def _scale_without_outliers(q: Floats) -> ValueScale:
+def _least_ordinary(q: Floats, best: Flags) -> float:
     """A few disasters, such as a step off a cliff, would leave all other q in one colour."""
-    scale, finite = ValueScale(q), q[np.isfinite(q)]
-    if finite.size:
-        lower, upper = np.quantile(finite, (0.25, 0.75))
-        ordinary = (q >= lower - 3 * (upper - lower)) | best_of(q)
-        if (least := q.min(where=ordinary & np.isfinite(q), initial=np.inf)) < scale.high:
-            scale.set_clim(vmin=least)
-    return scale
+    finite = np.isfinite(q)
+    if not finite.any():
+        return -np.inf
+    lower, upper = np.quantile(q[finite], (0.25, 0.75))
+    return float(q[finite & (best | (q >= lower - 3 * (upper - lower)))].min())
 
 
-def _draw_regions(board: Board, q: Floats, scale: ValueScale) -> None:
+def _draw_regions(board: Board, q: Floats, best: Flags, scale: ValueScale) -> None:
     centres, n_actions = board.centres(board.floor), len(board.moves)
     regions = np.array([action_region(move, n_actions) for move in board.moves])
     outlines = (centres[:, None, None] + regions).reshape(q.size, regions.shape[1])
     lines = {"edgecolors": "white", "linewidths": board.cell_points / 150}
     board.shapes(outlines, "q", facecolors=scale.colours(q.ravel()), **lines)
 
-    labels = np.array(number_labels(q.ravel(), 3 if board.fits(0.06) else 2, scale.size))
-    width, most, reach = {2: (0.42, 0.15, 0.25), 4: (0.4, 0.125, 0.29)}.get(
-        n_actions, (0.29, 0.11, 1 / 3)
-    )
-    share = fitting_share(labels.tolist(), width, most)
-    places, best = (centres[:, None] + reach * board.moves).ravel(), best_of(q).ravel()
+    width, most, reach = Q_LABELS[n_actions]
+    for digits in 3, 2:
+        labels = np.array(number_labels(q.ravel(), digits, scale.size))
+        if board.fits(share := fitting_share(labels.tolist(), width, most)):
+            break
+    places = (centres[:, None] + reach * board.moves).ravel()
     board.write(places[best], labels[best].tolist(), share, "best q", weight="bold")
-    board.write(places[~best], labels[~best].tolist(), share, "q", alpha=0.8)
+    board.write(places[~best], labels[~best].tolist(), share, "q", alpha=0.85)
     if not board.fits(share):
         dot = 0.08 * CIRCLE
         board.shapes(places[best, None] + dot, "best", color=style.INK, zorder=3)

@@ -59,7 +59,7 @@ def grid_layout(source: Source) -> Layout | None:
             actions = map(Action, world.action_names, world.arrows, world.moves)
             return _layout(world, tuple(actions), ours=True)
         case FrozenLakeEnv(desc=letters):
-            text = b"\n".join(map(b"".join, letters)).decode()
+            text = "\n".join(map("".join, np.asarray(letters, str)))
             return _layout(World.from_text(text), (LEFT, DOWN, RIGHT, UP), ours=False)
         case CliffWalkingEnv():
             return _layout(World.from_text(CLIFF_WALKING), (UP, RIGHT, DOWN, LEFT), ours=False)

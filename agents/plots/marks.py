@@ -14,8 +14,10 @@ from .style import INK, VERBATIM
 Points = NDArray[np.complex128]
 
 DIGIT_WIDTH = 0.62  # As a share of the font's size.
-SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
-CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 25))
+SQUARE: Points = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
+HALF: Points = SQUARE.real / 2 + 1j * SQUARE.imag
+TRIANGLE: Points = np.array([0, 0.5 - 0.5j, 0.5 + 0.5j])
+CIRCLE: Points = np.exp(2j * np.pi * np.linspace(0, 1, 25))
 ARROW = np.array([1, 0.58 + 0.25j, 0.63 + 0.06j, 0.06j, -0.06j, 0.63 - 0.06j, 0.58 - 0.25j])
 
 
@@ -40,30 +42,34 @@ def fitting_share(texts: list[str], width: float, most: float) -> float:
 
 
 def number_labels(numbers: Floats, digits: int, scale: float) -> list[str]:
-    """The numbers with equal decimals: enough to show `digits` digits of one as big as `scale`."""
-    before_point = math.floor(math.log10(scale)) + 1 if scale else 1
-    if not -2 <= before_point <= 6:
-        form = ".1e"
-    else:
-        decimals = max(0, digits - before_point)
-        whole = np.allclose(numbers, numbers.round(), rtol=0, atol=1e-7) and scale > 1
-        form = f"z.{0 if whole else decimals}f"
-    return [f"{n:{form}}".replace("inf", "∞") for n in numbers]
+    """Numbers up to `scale` get the decimals that give it `digits` digits; larger ones, fewer."""
+    if scale >= 1 and np.allclose(numbers, numbers.round(), rtol=0, atol=1e-7):
+        digits = 0
+    return [_number_label(number, digits, scale or 0.1) for number in numbers]
 
 
 def arrow_outlines(tails: Points, tips: Points) -> Points:
     """The corners of an arrow from each tail to its tip."""
-    return tails[:, None] + ARROW * (tips - tails)[:, None]
+    return tails[:, None] + np.outer(tips - tails, ARROW)
 
 
 def action_region(move: complex, n_actions: int) -> Points:
     """The part of a cell that stands for an action: a half, a triangle or a ninth."""
     if n_actions == 2:
-        return SQUARE.real / 2 + 1j * SQUARE.imag + move / 4
+        return HALF + move / 4
     if n_actions == 4:
-        return np.array([0, 0.5 - 0.5j, 0.5 + 0.5j]) * move
+        return TRIANGLE * move
     return (SQUARE + move) / 3
 
 
 def as_xy(points: Points) -> Floats:
     return np.stack([points.real, points.imag], axis=-1)
+
+
+def _number_label(number: float, digits: int, scale: float) -> str:
+    if not math.isfinite(number):
+        return str(number).replace("inf", "∞")
+    before_point = math.floor(math.log10(max(abs(number), scale))) + 1
+    if number and not -2 <= before_point <= 6:
+        return f"{number:.1e}"
+    return f"{number:z.{min(max(digits - before_point, 0), 5)}f}"

@@ -1,5 +1,6 @@
 """Figures that set several maps side by side. Their `ax` is one axes for each map."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -77,9 +78,9 @@ def thresholds(
     shown = [every[round(index)] for index in np.linspace(0, len(every) - 1, count)]
     columns = _columns(layout, count)
     inches = grid_inches(layout, 0.6, math.ceil(count / columns) / 1.2, columns)
-    axes = _panels(ax, count, columns, inches, (0.35, 0.65))
+    axes = _panels(ax, count, columns, inches, (0.4, 0.8))
 
-    digits = _digits([end for part in shown for end in (part.low, part.high)])
+    decimals = _decimals([end for part in shown for end in (part.low, part.high)])
     before = shown[0].optimal_actions
     for panel, part in zip(axes, shown, strict=True):
         board = draw_map(layout, panel)
@@ -87,11 +88,12 @@ def thresholds(
         board.paint(to_rgba_array([style.FLOOR, style.CHANGED])[changed.astype(int)])
         draw_choices(board, share(part.optimal_actions)[board.floor])
         panel.set(xlabel="", ylabel="")
-        panel.set_title(_range_name(part, digits), color=style.INK, size="medium")
+        panel.set_title(_range_name(part, decimals), color=style.INK, size="medium")
         before = part.optimal_actions
     if ax is None:
-        some = f" ({count} of {len(every)} ranges)" if count < len(every) else ""
-        heading = f"The optimal policy for each step reward r{some}"
+        heading = "The optimal policy for each step reward r"
+        heading += f": {count} of {len(every)} ranges" * (count < len(every))
+        heading += ", with changes in blue" * (count > 1)
         axes[0].figure.suptitle(heading, color=style.INK)
     return axes
 
@@ -121,12 +123,12 @@ def _columns(layout: Layout, count: int) -> int:
     return math.ceil(count / rows)
 
 
-def _digits(ends: list[float]) -> int:
-    """The significant digits, from 4, that tell these numbers apart."""
-    return next(n for n in range(4, 18) if len({f"{e:.{n}g}" for e in ends}) == len(set(ends)))
+def _decimals(ends: list[float]) -> int:
+    """The decimals, from 4, that tell these numbers apart."""
+    return next(n for n in itertools.count(4) if len({round(e, n) for e in ends}) == len(set(ends)))
 
 
-def _range_name(part: PolicyRange, digits: int) -> str:
-    low = f"{part.low:z.{digits}g} < " if part.low > -np.inf else ""
-    high = f" < {part.high:z.{digits}g}" if part.high < np.inf else ""
+def _range_name(part: PolicyRange, decimals: int) -> str:
+    low = f"{round(part.low, decimals):z.15g} < " if part.low > -np.inf else ""
+    high = f" < {round(part.high, decimals):z.15g}" if part.high < np.inf else ""
     return f"{low}r{high}".replace("-", "−") if low or high else "any r"

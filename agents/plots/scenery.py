@@ -38,16 +38,18 @@ def draw_map(layout: Layout, ax: Axes | None, cell: float = CELL_INCHES) -> Boar
 def _draw_exits(board: Board) -> None:
     exits = np.flatnonzero(board.layout.exits)
     _outline(board, exits, "exits", "white", inset=0.09, thickness=0.018)
-    labels = [board.layout.exit_label(state) for state in exits]
+    labels = [board.layout.exit_label(state) for state in exits.tolist()]
     share = fitting_share(labels, 0.6, 0.3)
     board.write(board.centres(exits), labels, share, "exit", color="white", weight="bold")
 
 
 def _draw_starts(board: Board) -> None:
     starts = np.flatnonzero(board.layout.starts)
-    _outline(board, starts, "starts", style.START, inset=0.01, thickness=0.045)
-    corners = board.centres(starts) + (-0.49 + 0.49j)
-    share = 0.11 if board.fits(0.11) else 0.15
+    _outline(
+        board, starts, "starts", style.START, inset=0, thickness=0.04 if board.fits(0.3) else 0.15
+    )
+    corners = board.centres(starts) + (-0.5 + 0.5j)
+    share = 0.11 if board.fits(0.11) else 0.17
     tabs = corners[:, None] + 2.7 * share * np.array([0, 1, -1j])
     board.shapes(tabs, "start tabs", color=style.START, zorder=2.5)
     board.write(corners + share * (0.85 - 0.9j), ["S"] * len(starts), share, "start", weight="bold")
@@ -72,22 +74,23 @@ def _draw_wind(board: Board, world: World) -> None:
         pushes = [f"{'↑' if n > 0 else '↓'}{abs(n)}" if n else "" for n in world.settings.wind]
         top = board.ax.secondary_xaxis("top")
         top.set_xticks(range(1, world.width + 1), pushes)
-        top.set_xlabel("wind", color=style.WIND, size="small")
-        top.tick_params(length=0, labelcolor=style.WIND)
+        top.set_xlabel("wind", color=style.ACCENT, size="small")
+        top.tick_params(length=0, labelcolor=style.ACCENT)
         top.spines[:].set_visible(False)
 
 
 def _draw_rewards(board: Board, world: World) -> None:
     paying = np.flatnonzero(world.floor & (world.cell_rewards != world.settings.step_reward))
-    _outline(board, paying, "paying", style.JUMP, inset=0.01, thickness=0.03)
+    _outline(board, paying, "paying", style.JUMP, inset=0, thickness=0.03)
     labels = [reward_label(reward) for reward in world.cell_rewards.flat[paying]]
-    corners, share = board.centres(paying) + (0.44 + 0.37j), fitting_share(labels, 0.3, 0.13)
-    board.write(corners, labels, share, "reward", color=style.JUMP, weight="bold", ha="right")
+    corners, share = board.centres(paying) + (0.46 + 0.4j), fitting_share(labels, 0.26, 0.12)
+    tab = {"boxstyle": "square,pad=0.25", "color": style.JUMP}
+    board.write(corners, labels, share, "reward", color="white", ha="right", bbox=tab)
 
 
 def _draw_jumps(board: Board, world: World) -> None:
     jumps = np.flatnonzero(world.cells_of("jump"))
-    _outline(board, jumps, "jumps", style.JUMP, inset=0.01, thickness=0.03)
+    _outline(board, jumps, "jumps", style.JUMP, inset=0, thickness=0.03)
     links = [(cell, to) for cell, cells in world.jumps.items() for to in cells if to != cell]
     if len(links) <= MOST_JUMP_ARROWS:
         for link in links:

@@ -12,7 +12,7 @@ SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#34
 INK = "#1f2633"
 FAINT = "#667080"
 RULES = "#e3e5e9"
-FLOOR = "#f5f3ea"
+FLOOR = "#efece1"
 WALL = "#484f5e"
 CLIFF = "#703422"
 GOOD = "#009e73"
@@ -20,31 +20,25 @@ BAD = "#d55e00"
 NEUTRAL = "#8c929c"
 START = "#f2b01e"
 JUMP = "#8a4fa0"
-WIND = "#0072b2"
+ACCENT = "#0072b2"
 OFF_SCALE = "#f8cfb0"
 CHANGED = "#bfdff2"
 NOTHING = "#ffffff"
-# Paul Tol's light scheme, which is also safe, and does not hide the walls.
+# From Paul Tol's schemes, which are also safe, and lighter than the walls.
 ACTIONS = (
-    "#77aadd",
-    "#eedd88",
-    "#ee8866",
-    "#99ddff",
-    "#44bb99",
-    "#ffaabb",
-    "#bbcc33",
-    "#aaaa00",
-    "#dddddd",
+    *("#77aadd", "#eedd88", "#ee8866", "#aa4499"),
+    *("#44bb99", "#ffaabb", "#99ddff", "#aaaa00", "#dddddd"),
 )
 
 # Both darken steadily, so they survive printing in grey, and stay light enough to write on.
 VALUES = LinearSegmentedColormap.from_list(
-    "values", ["#fdf8e4", "#d9ebf0", "#9ccbea", "#4f9bd6"]
+    "values", ["#faf1cf", "#d7e9ea", "#9ccbea", "#4f9bd6"]
 ).with_extremes(under=OFF_SCALE, bad=NOTHING)
 COUNTS = LinearSegmentedColormap.from_list(
     "counts", ["#f1e6f3", "#d3b3de", "#a073c0"]
 ).with_extremes(bad=NOTHING)
 
+PAPER: dict[str, Any] = {"layout": "constrained", "facecolor": "white"}
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}  # Text is never a formula.
 
 
@@ -52,7 +46,12 @@ def new_figure(width: float, height: float) -> Figure:
     """A figure of this many inches that notebooks and `pyplot.show` know of."""
     from matplotlib import pyplot
 
-    return pyplot.figure(figsize=(width, height), layout="constrained")
+    return pyplot.figure(figsize=(width, height), **PAPER)
+
+
+def unlisted_figure(width: float, height: float) -> Figure:
+    """A figure for what displays itself, and would otherwise appear twice in a notebook."""
+    return Figure((width, height), **PAPER)
 
 
 def dot(colour: str) -> Line2D:
