@@ -53,6 +53,8 @@ def learning_curves(
     from ..experiments.columns import RESERVED
     from ..experiments.summaries import DISTANCES, MAIN_METRICS, summarize
 
+    if frame.empty:
+        raise ValueError("the frame has no rows to draw")
     one_of(*STATISTICS)(statistic, "statistic")
     y = y or next((name for name in MAIN_METRICS if _has(frame, name)), "gap")
     for name in x, y:

@@ -96,7 +96,8 @@ def policy(
     chances = choices_of(subject, layout, given)
     if chances is None:
         raise TypeError(f"{subject!r} has no `policy` to draw; pass an array as well")
-    stochastic = given is not None and not np.isin(chances, (0, 1)).all()
+    greedy = given is None and not getattr(subject, "predicts", False)  # Its chances are ties.
+    stochastic = not greedy and not np.isin(chances, (0, 1)).all()
     board = draw_map(layout, ax)
     (draw_chances if stochastic else draw_choices)(board, chances[board.floor])
     in_percent = any(text.get_gid() == "chance" for text in board.ax.texts)
