@@ -13,7 +13,7 @@ from .. import experiments, plots
 from ..training.settings import number, one_of
 from . import files, learners, terminal
 from .flags import OUTPUT, AsJson, Plot, count, read_values, taking, text
-from .output import counted, decimals_for, fixed, show_json, show_table
+from .output import counted, decimals_for, fixed, setting, show_json, show_table
 from .policies import read_policy
 from .task import Task, read_task
 
@@ -36,7 +36,7 @@ def compare(
     ] = None,
     seeds: Annotated[int, count("Runs of each agent, with seeds from 0.")] = 20,
     steps: Annotated[int, count("Steps in each run.")] = 100_000,
-    checkpoints: Annotated[int, count("Times to score each run.")] = 10,
+    checkpoints: Annotated[int, count("Times to score each run.")] = 50,
     jobs: Annotated[int, text("Workers; -1 for all cores.", "N", "--jobs", "--n-jobs")] = -1,
     tolerance: Annotated[float, text("The gap up to which a run counts as solved.", "X")] = 0.02,
     out: Annotated[
@@ -132,7 +132,10 @@ def _show_summary(summary: pd.DataFrame, metric: str, swept: list[str], toleranc
         mean, low, high, iqm = (
             fixed(run[k], decimals) for k in ("mean", "mean_low", "mean_high", "iqm")
         )
-        setup = [run["agent"], *("-" if pd.isna(run[k]) is True else str(run[k]) for k in swept)]
+        setup = [
+            run["agent"],
+            *("-" if pd.isna(run[k]) is True else setting(run[k]) for k in swept),
+        ]
         figures = [mean, "-" if low == "-" else f"{low} to {high}", iqm]
         by = run["steps_to_solve"]
         solving = [f"{run['solved']:.0%}", f"{by:,.0f}" if math.isfinite(by) else "-"]

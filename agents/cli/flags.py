@@ -107,9 +107,11 @@ def read_pairs(flag: str, pairs: Iterable[str] | None) -> dict[str, str]:
 def _value(node: ast.expr, typed: str) -> Any:
     if isinstance(node, ast.Call):
         return _schedule(node, typed)
+    if isinstance(node, ast.List):
+        return [_value(item, typed) for item in node.elts]
     try:
         return ast.literal_eval(node)
-    except ValueError:
+    except (ValueError, TypeError):
         word = ast.get_source_segment(typed, node) or typed
         return {"true": True, "false": False}.get(word.lower(), word)
 

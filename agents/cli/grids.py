@@ -14,7 +14,8 @@ from .output import decimals_for, fixed, show_table
 
 MOST_ROWS = 50
 SAMPLE_ROWS = 10
-ELSEWHERE = "--all prints everything, and so does --json"
+ELSEWHERE = "--all or --json prints everything"
+TOO_LARGE = f"The map is too large: --plot draws it, and {ELSEWHERE}."
 
 
 def grid_lines(grid: Layout, label: Callable[[int], str], gap: int = 2) -> list[str]:
@@ -98,7 +99,7 @@ class Printer:
         arrows = self.grid and q.shape[1] > 4 and [action.arrow for action in self.grid.actions]
 
         def row(state: int) -> list[str]:
-            marked = zip(q[state], best[state], strict=True)
+            marked = zip(q[state], best[state] & np.isfinite(q[state]), strict=True)
             return [("*" if star else "") + fixed(number, decimals) for number, star in marked]
 
         self._listing(list(arrows or self.names.actions), states, row)
@@ -121,7 +122,7 @@ class Printer:
         return False
 
     def _too_large(self, summary: str = "") -> None:
-        terminal.say(f"{summary}The map is too large to print: --plot draws it, {ELSEWHERE}.")
+        terminal.say(f"{summary}{TOO_LARGE}")
 
     def _listing(
         self, headings: list[str], states: NDArray[np.intp], row: Callable[[int], list[str]]

@@ -10,11 +10,11 @@ from ..learners.prediction import PredictionAgent
 from ..plots.subjects import best_of
 from ..recordings.names import Names
 from ..training.agent import Agent
-from ..training.schedules import Constant
 from ..training.settings import one_of
 from . import terminal
 from .flags import read_pairs, read_value, text
 from .grids import Printer
+from .output import setting
 from .policies import POLICY_HELP, read_policy
 from .task import Task
 
@@ -54,6 +54,8 @@ def agent_class(name: str) -> type[Agent]:
 
 def keywords(typed: dict[str, str], task: Task) -> dict[str, Any]:
     """The settings as an agent takes them."""
+    if clash := typed.keys() & {"seed", "gamma", "env", "trace"}:
+        raise ValueError(f"--set cannot give {min(clash)}: it has an argument of its own")
     return {
         name: read_policy(value, task) if name == "policy" else read_value(value)
         for name, value in typed.items()
@@ -78,8 +80,8 @@ def has_tables(agent: Agent) -> bool:
 
 
 def show_settings(agent: Agent, policy: str | None) -> None:
-    settings = _settings(agent) | ({"policy": policy} if policy else {})
-    listed = ", ".join(f"{name}={value}".replace(" ", "") for name, value in settings.items())
+    settings = [f"{name}={setting(value)}" for name, value in _settings(agent).items()]
+    listed = ", ".join(settings + [f"policy={policy}"] * bool(policy))
     terminal.say(f"Agent {type(agent).__name__}: {listed or 'no settings'}", indent="  ")
 
 
@@ -111,8 +113,7 @@ def tables_of(agent: Agent) -> dict[str, Any]:
 
 
 def _settings(agent: Agent) -> dict[str, Any]:
-    settings = {name: value for name, value in agent.settings.items() if name != "policy"}
-    return {k: v.value if isinstance(v, Constant) else v for k, v in settings.items()}
+    return {name: value for name, value in agent.settings.items() if name != "policy"}
 
 
 def _letters(name: str) -> str:

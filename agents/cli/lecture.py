@@ -93,7 +93,7 @@ def _is_textbooks(world: World) -> bool:
 def _drawings(
     task: Task, world: World, best: Solution, ranges: list[PolicyRange]
 ) -> dict[str, Callable[[], Any]]:
-    """A way to draw each figure, by the name of its file."""
+    """A way to draw each figure, by the name of its file. `learner` learns as it is filmed."""
     env, learner = task.env, AGENTS["q-learning"](task.env, seed=0)
     solvers = {"value iteration": best, "policy iteration": planning.policy_iteration(env)}
     return {

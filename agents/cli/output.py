@@ -11,6 +11,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from ..training.schedules import Constant, Schedule
 from . import terminal
 
 UNLIMITED = 10_000
@@ -50,6 +51,14 @@ def fixed(number: float, decimals: int = 4) -> str:
     return f"{number:z.{decimals}f}" if abs(number) < 1e12 else f"{number:.4g}"
 
 
+def setting(value: object) -> str:
+    """A setting's value, as it would be typed."""
+    if isinstance(value, Schedule):
+        numbers = ",".join(map(setting, vars(value).values()))
+        return numbers if isinstance(value, Constant) else f"{type(value).__name__}({numbers})"
+    return f"{value:.10g}" if isinstance(value, float) else str(value).replace(" ", "")
+
+
 def counted(count: int, noun: str) -> str:
     """As in "1 step" and "1,000 steps"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -73,4 +82,6 @@ def _plain(value: Any) -> Any:
             return {name: _plain(item) for name, item in value.items()}
         case list() | tuple():
             return list(map(_plain, value))
-    return repr(value)  # A schedule.
+        case Constant():
+            return value.value
+    return setting(value)

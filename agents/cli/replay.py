@@ -73,4 +73,5 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
             show_model(outcomes, Names(task.env), in_full)
         learners.show_learned(agent, in_full)
     if plot:
+        files.check_agent_figure(agent, figure)
         files.save_figure(files.draw_agent(agent, figure or "values"), plot)

@@ -140,9 +140,23 @@ def _show(
         printer.values(f"Values after {counted(sweep, 'sweep')}", values)
     whose = "" if policy is None else f" of the policy {policy}"
     printer.values(f"Values{whose}{when}", answer.values)
-    kind = "Optimal policy" if answer.solution else "Best first action" if when else "Greedy policy"
+    kind = (
+        "Optimal policy" if answer.solution else "Greedy policy" if policy else "Best first action"
+    )
     printer.policy(kind, answer.best & np.isfinite(answer.q))
+    if answer.solution and _may_idle(answer.solution):
+        only = np.eye(answer.q.shape[1], dtype=bool)[answer.policy]
+        printer.policy(
+            "A choice among those ties may circle for ever. This one attains the values", only
+        )
     printer.q(f"q{whose}{when}", answer.q, answer.best)
+
+
+def _may_idle(best: planning.Solution) -> bool:
+    """Whether some tied actions cost nothing, so that choosing freely among them may never end."""
+    mdp, ties = best.mdp, best.optimal_actions
+    tied = (ties & (ties.sum(axis=1, keepdims=True) > 1)).ravel().repeat(np.diff(mdp.offsets))
+    return best.gamma == 1 and bool((tied & ~mdp.terminated & (mdp.rewards >= 0)).any())
 
 
 def _show_facts(task: Task, data: dict[str, Any], method: str) -> None:
@@ -152,7 +166,9 @@ def _show_facts(task: Task, data: dict[str, Any], method: str) -> None:
         rows = [[names.state(state), fixed(chances[state])] for state in ends]
         if (never := 1 - chances.sum()) > 1e-9:
             rows.append(["never", fixed(never)])
-        terminal.heading(f"An episode takes {data['expected_steps']:.6g} steps on average.")
+        mean = data["expected_steps"]
+        length = f"takes {mean:.6g} steps on average" if mean < np.inf else "may never end"
+        terminal.heading(f"An episode {length}.")
         show_table(["ends in", "chance"], rows)
     work = (
         f" ({method}, {counted(len(data['residuals']), 'iteration')})"

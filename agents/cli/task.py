@@ -16,6 +16,7 @@ from gridworld_env.sources import discount
 
 from . import terminal
 from .flags import count, read_pairs, read_value, switch, text
+from .output import setting
 
 DEFAULT_WORLD = "4x3"
 PANEL = "World (each flag overrides the world's own setting)"
@@ -53,7 +54,10 @@ class Task:
             rules = str(dataclasses.replace(self.world.settings, gamma=self.gamma))
         else:
             keywords = self.given.get("env_arg", {}) | {"gamma": self.gamma}
-            size, rules = "", ", ".join(f"{name}={value}" for name, value in keywords.items())
+            size, rules = (
+                "",
+                ", ".join(f"{name}={setting(value)}" for name, value in keywords.items()),
+            )
         limit = f"max_episode_steps={time_limit(self.env)}"
         terminal.say(f"World {self.name}{size}: {rules}, {limit}", indent="  ")
 
@@ -107,7 +111,10 @@ def read_task(
     if name in BUILT_INS or "GridWorld-" in name or Path(name).exists():
         keywords = keywords | rules | _given(gamma=gamma)
         rules = {}
-    env = make_env(name, max_episode_steps=max_episode_steps, **keywords)
+    try:
+        env = make_env(name, max_episode_steps=max_episode_steps, **keywords)
+    except (LookupError, AttributeError, AssertionError) as error:  # Gymnasium checks little.
+        raise ValueError(f"{name} cannot be made with {keywords}: {error!r}") from None
     if rules:
         flag = "--" + next(iter(rules)).replace("_", "-")
         raise ValueError(f"{flag} is for gridworlds; give {name} its own keywords with --env-arg")

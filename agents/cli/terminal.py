@@ -26,12 +26,8 @@ def printable(text: str) -> str:
 
 
 def show(text: str = "") -> None:
-    """Print lines as they are. A closed pipe is no error: files are still to be written."""
-    try:
-        print(printable(text), flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        _abandoned.append(sys.stdout)
+    """Print lines as they are."""
+    _write(text, sys.stdout)
 
 
 def is_unread() -> bool:
@@ -53,4 +49,12 @@ def heading(title: str) -> None:
 
 def note(message: str) -> None:
     """Tell the user something that is no part of the result."""
-    print(printable(message), file=sys.stderr)
+    _write(message, sys.stderr)
+
+
+def _write(text: str, stream: TextIO) -> None:
+    try:
+        print(printable(text), file=stream, flush=True)
+    except BrokenPipeError:  # This is no error, and there may still be files to write.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        _abandoned.append(stream)

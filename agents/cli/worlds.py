@@ -5,7 +5,7 @@ from gridworld_env.render import Renderer
 
 from . import files, terminal
 from .flags import AsJson, InFull, Plot, taking
-from .grids import ELSEWHERE, MOST_ROWS
+from .grids import MOST_ROWS, TOO_LARGE
 from .output import show_json, show_table
 from .task import Task, read_task
 
@@ -27,7 +27,7 @@ def worlds(task: Task, plot: Plot = None, in_full: InFull = False, as_json: AsJs
         if in_full or (world.height <= MOST_ROWS and 3 * world.width < terminal.width()):
             terminal.show(Renderer(world).text().rstrip())
         else:
-            terminal.say(f"The map is too large to print: --plot draws it, {ELSEWHERE}.")
+            terminal.say(TOO_LARGE)
     if plot:
         files.save_figure(files.draw_world(task), plot)
 

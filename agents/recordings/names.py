@@ -5,13 +5,15 @@ import re
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from ..plots.layout import grid_layout
 from ..training.spaces import Numbering
 from .fields import whole
 
 CELL = re.compile(r"[(\[]?\s*(\d+)\s*[,; ]\s*(\d+)\s*[)\]]?")
-COMPASS = {"north": "up", "east": "right", "south": "down", "west": "left"}
+SYNONYMS = {"north": "up", "east": "right", "south": "down", "west": "left"}
+SYNONYMS |= {"^": "up", ">": "right", "v": "down", "<": "left"}
 EXIT = "exit"  # What courses call the step in an exit, where every action does the same.
 
 
@@ -26,13 +28,20 @@ class Names:
         self.actions = tuple(action.name for action in self.grid.actions) if self.grid else numbers
 
     @functools.cached_property
+    def _observations(self) -> Numbering:
+        return Numbering(self.env.observation_space, "observation")
+
+    @property
     def n_states(self) -> int:
-        return Numbering(self.env.observation_space, "observation").size
+        return self._observations.size
 
     def state(self, state: Any) -> str:
-        """The cell, as "(3, 1)", or without a grid the index."""
+        """The cell, as "(3, 1)", or without a grid the observation."""
+        if np.ndim(state):  # A network's input.
+            return str(tuple(state.round(3).tolist()))
         if self.grid is None:
-            return str(state)
+            with np.printoptions(legacy="1.25"):  # (14, 10, 0), and not (np.int64(14), ...
+                return str(self._observations.decode(state))
         height, width = self.grid.shape
         return f"({state % width + 1}, {height - state // width})"
 
@@ -61,7 +70,7 @@ class Names:
         """The index of an action, from an index, a name, an initial or an arrow."""
         spellings = {name: action for action, name in enumerate(self.actions)}
         if self.grid:
-            spellings |= {new: spellings[old] for new, old in COMPASS.items() if old in spellings}
+            spellings |= {new: spellings[old] for new, old in SYNONYMS.items() if old in spellings}
             initials = {name[0]: a for name, a in spellings.items() if "-" not in name}
             if "stay" in spellings:
                 del initials["s"]  # It could also be south.

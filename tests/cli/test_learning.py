@@ -1,0 +1,111 @@
+import signal
+from pathlib import Path
+
+import gridworld_agents as ga
+import pandas as pd
+import pytest
+from gridworld_agents.experiments import gap
+
+from tests.recordings.conftest import TWO_EPISODES
+
+PLAIN = "--engine gymnasium"
+
+
+def test_train_is_the_agent_with_those_settings(gridworld):
+    flags = "--seed 4 --gamma 0.9 --epsilon 0.3 --learning-rate 'Linear(1, 0.1, steps=500)'"
+    data = gridworld.json(f"train --agent Sarsa --steps 1e3 {flags} --set initial-value=1 {PLAIN}")
+    settings = {"epsilon": 0.3, "learning_rate": ga.Linear(1, 0.1, 500), "initial_value": 1}
+    agent = ga.Sarsa("4x3", seed=4, gamma=0.9, engine="gymnasium", **settings).learn(1000)
+    assert data["q"] == agent.q.tolist()
+    assert data["gap"] == pytest.approx(gap("4x3", agent.policy, 0.9))
+
+
+@pytest.mark.parametrize("name", ga.AGENTS)
+def test_every_agent_trains_and_is_scored(gridworld, name):
+    out = gridworld.text(f"train --agent {name} --steps 50 {PLAIN}")
+    assert "Trained for 50 steps" in out
+    assert ("Exact gap" in out) == ("policy=optimal" not in out)
+
+
+def test_an_environment_without_a_table(gridworld):
+    assert "gap" not in gridworld.json("train Blackjack-v1 --steps 50")
+
+
+def test_the_trace_shows_one_episode_by_default(gridworld):
+    rows = gridworld.rows("train --trace --learning-rate 0.5")
+    first = rows[rows.index("step cell action reward next old target error size new") + 1]
+    assert first.startswith("1 (1, 1)")
+    assert first.endswith("0 -0.04 -0.04 0.5 -0.02")
+    assert gridworld.json("train --trace")["trace"][-1]["next_cell"] == "end"
+
+
+def test_resuming_equals_an_unbroken_run(gridworld):
+    gridworld.text(f"train --agent sarsa --gamma 0.9 --steps 300 --save a.npz {PLAIN}")
+    resumed = gridworld.json(f"train --resume a.npz --save a.npz --steps 200 {PLAIN}")
+    assert (
+        resumed["q"] == gridworld.json(f"train --agent sarsa --gamma 0.9 --steps 500 {PLAIN}")["q"]
+    )
+    assert resumed["settings"]["gamma"] == 0.9
+    assert "saved with the agent Sarsa" in gridworld.run("train --resume a.npz --agent td").err
+    assert "cannot change" in gridworld.run("train --resume a.npz --set initial_value=1").err
+
+
+def test_ctrl_c_still_saves(gridworld, monkeypatch):
+    def prepare(agent, steps):
+        if agent.steps > 100:
+            signal.raise_signal(signal.SIGINT)
+        return steps
+
+    monkeypatch.setattr(ga.QLearning, "prepare", prepare)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
+    status, _, err = gridworld.run("train --steps 1e15 --save a.npz --log a.csv")
+    signal.signal(signal.SIGINT, usual)
+    assert (status, "Interrupted" in err) == (130, True)
+    assert ga.load("a.npz", "4x3").steps == len(pd.read_csv("a.csv")) > 100
+
+
+def test_a_log_replays_to_the_same_table(gridworld):
+    trained = gridworld.json("train cliff --steps 500 --log log.csv --trace")
+    replayed = gridworld.json("replay log.csv cliff --agent q-learning --trace")
+    assert (replayed["q"], replayed["trace"]) == (trained["q"], trained["trace"])
+
+
+def test_train_draws_what_it_learned(gridworld):
+    gridworld.text(f"train --steps 2 --plot a.html {PLAIN}")
+    assert Path("a.html").read_text().count("data:image/png") == 3
+    gridworld.text(f"train --steps 20 --plot a.svg {PLAIN}")
+    assert "QLearning after 20 steps" in Path("a.svg").read_text()
+
+
+def test_replay(gridworld):
+    Path("two.txt").write_text(TWO_EPISODES)
+    assert "3 -4.50 -3.50 31.33 100.00" in gridworld.rows("replay two.txt")
+    assert gridworld.json("replay two.txt --visits first")["values"][2] == -2.5
+    counted = gridworld.rows("replay two.txt --agent model-based --policy optimal")
+    assert "(3, 3) right (4, 3) 1/3 0.3333 -1" in counted
+    assert "give a policy" in gridworld.run("replay two.txt --agent q-learning").err
+    assert "already uses" in gridworld.run("replay two.txt --save two.txt").err
+
+
+def test_compare_is_a_sweep(gridworld):
+    flags = f"--epsilon 0.1,0.5 --learning-rate 0.2 --seeds 2 --steps 300 --checkpoints 2 {PLAIN}"
+    data = gridworld.json(f"compare --agents q-learning,sarsa {flags} --out runs.csv")
+    agents, grid = [ga.QLearning, ga.Sarsa], {"epsilon": [0.1, 0.5]}
+    settings = {"learning_rate": 0.2, "engine": "gymnasium"}
+    frame = ga.sweep("4x3", agents, grid=grid, seeds=2, steps=300, checkpoints=2, **settings)
+    pd.testing.assert_frame_equal(pd.read_csv("runs.csv"), frame, check_dtype=False)
+    assert [row["mean"] for row in data["summary"]] == ga.summarize(frame)["mean"].tolist()
+
+
+def test_compare_prints_the_five_control_agents(gridworld):
+    lines = gridworld.text(f"compare --seeds 2 --steps 100 --checkpoints 1 {PLAIN}").splitlines()
+    agents = [line.split()[0] for line in lines if "%" in line][1:]
+    assert agents == ["QLearning", "Sarsa", "MonteCarloControl", "ModelBased", "Reinforce"]
+    assert max(map(len, lines)) <= 80
+
+
+def test_compare_scores_prediction_by_its_error(gridworld):
+    out = gridworld.text(f"compare --agents td,sarsa --seeds 1 --steps 100 --plot a.png {PLAIN}")
+    assert "Value error after 100 steps" in out
+    assert "Gap after 100 steps" in out
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
