@@ -69,7 +69,7 @@ def expected_returns(
         chances = certain(distinct[first : first + batch], mdp.n_actions)
         by_root = returns_within(mdp, chances, roots, gamma, horizon)
         returns[first : first + batch] = by_root @ start[roots]
-    return returns[is_new.cumsum() - 1]
+    return np.asarray(returns[is_new.cumsum() - 1])
 
 
 def expected_steps(source: Source, policy: ArrayLike) -> Floats:
@@ -95,7 +95,8 @@ def exit_chances(source: Source, policy: ArrayLike, start: int | None = None) ->
     problem.rewards[:] = 0.0
     close_free_loops(problem)  # Entering a loop with no way out is now one more way to end.
     packed = pack(problem)
-    visits = policy_visits(packed.table, packed.choices, np.bincount(packed.nodes, begins))
+    begins = np.bincount(packed.nodes, begins).astype(np.float64)
+    visits = policy_visits(packed.table, packed.choices, begins)
     ends_from = (visits * packed.table.leaks[packed.choices])[packed.nodes]
     endings = np.flatnonzero(chain.terminated)
     states = chain.offsets.searchsorted(endings, side="right") - 1

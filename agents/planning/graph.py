@@ -1,6 +1,6 @@
 """Which states lead to which, whatever the chances."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def end_components(mdp: MDP, rows: Flags) -> tuple[Flags, Integers]:
     rows = rows.copy()
     into = predecessors(mdp, rows)
     while True:
-        avoid(mdp, rows, into, ~rows.reshape(mdp.n_states, -1).any(axis=1))
+        avoid(mdp, rows, into, np.logical_not(rows.reshape(mdp.n_states, -1).any(axis=1)))
         labels = np.full(mdp.n_states, -1)
         _label_components(predecessors(mdp, rows), labels, np.zeros((5, mdp.n_states), np.int64))
         if not _drop_leaving_rows(outcomes_of(mdp), rows, labels):
@@ -70,7 +70,8 @@ def transition_matrix(mdp: MDP) -> "csr_array[np.float64]":
 
     chances = np.where(mdp.terminated, 0.0, mdp.probabilities)
     shape = mdp.n_states * mdp.n_actions, mdp.n_states
-    matrix = csr_array((chances, mdp.next_states, mdp.offsets), shape=shape, copy=True)
+    rows: Any = chances, mdp.next_states, mdp.offsets
+    matrix: csr_array[np.float64] = csr_array(rows, shape=shape, copy=True)
     matrix.eliminate_zeros()
     return matrix
 

@@ -1,7 +1,7 @@
 """Policies' expected returns over a limited number of steps.
 
-If d(t) holds the expected reward of step t from each state, then d(t + 1) = P d(t), and the return
-is Σ γ^t d(t). Once d stops changing, the rest of the sum is known without taking the steps.
+If d(t) holds the expected discounted reward of step t from each state, then d(t + 1) = γ P d(t),
+and the return is Σ d(t). Once P d = d, the rest of the sum is known without taking the steps.
 """
 
 import math
@@ -13,10 +13,14 @@ from gridworld_env import MDP
 from gridworld_env.jit import kernel
 
 from .arrays import ROUNDING, Floats, Indices, Integers, Outcomes, outcomes_of
+from .graph import mixes_quickly
+from .leaps import leap, sum_by_squaring
 
 CHUNK = 50_000_000  # The edges to follow between chances for Ctrl-C.
-DENSE_SPEEDUP = 20  # How much quicker an operation is in a dense product than in a sparse one.
-MOST_DENSE = 3_000  # The most states for which a dense matrix is made.
+FIRST_LEAP = 1024  # The steps to take one by one before trying to leap.
+GROWTH = 32  # A leap is at most this many times the steps taken before it.
+MOST_DENSE = 128  # Up to this many states, one leap by dense matrices goes to the end.
+ERROR = 1e-10  # What a leap may miss by, as a share of the largest possible return.
 
 
 class Chain(NamedTuple):
@@ -36,45 +40,53 @@ def returns_within(mdp: MDP, policies: Floats, roots: Integers, gamma: float, st
     size = _gather(outcomes_of(mdp), policies, roots, np.zeros((2, most_states), np.int64), chain)
 
     returns, expected, spare = np.zeros(size), chain.rewards[:size], np.empty(size)
-    step_cost = size + int(first_edge[size])
-    squaring_cost = (size**3 / DENSE_SPEEDUP + 5_000) * steps.bit_length()
-    taken = 0
+    chunk = CHUNK // (size + int(first_edge[size])) + 1
+    taken, next_leap = 0, FIRST_LEAP
     while taken < steps:
-        count = min(steps - taken, CHUNK // step_cost + 1)
-        if size <= MOST_DENSE and (steps - taken) * step_cost > 2 * squaring_cost:
-            if taken * step_cost >= squaring_cost / 4:
-                returns += gamma**taken * _sum_by_squaring(chain, expected, gamma, steps - taken)
-                break
-            count = min(count, math.ceil(squaring_cost / 4 / step_cost))
-        count, steady = _step(chain, expected, spare, returns, gamma, gamma**taken, count, steps)
+        count = min(steps - taken, next_leap - taken, chunk)
+        count, steady = _step(chain, expected, spare, returns, gamma, count, steps - taken)
         taken += count
         if steady:
-            returns += gamma**taken * _geometric_sum(gamma, steps - taken) * expected
+            returns += _discounted_steps(gamma, steps - taken) * expected
             break
+        if taken == next_leap and steps - taken <= FIRST_LEAP:
+            next_leap = steps
+        elif taken == next_leap:
+            count = _try_leap(mdp, chain, expected, returns, gamma, GROWTH * taken, steps - taken)
+            taken += count
+            next_leap = taken + 8 if count else 2 * taken
     return returns[: len(policies) * len(roots)].reshape(len(policies), len(roots))
 
 
-def _geometric_sum(gamma: float, terms: int) -> float:
+def _discounted_steps(gamma: float, steps: int) -> float:
+    """1 + γ + γ² + ..., with `steps` terms."""
     if gamma in (0, 1):
-        return terms if gamma else min(terms, 1)
-    return -math.expm1(terms * math.log(gamma)) / (1 - gamma)
+        return steps if gamma else min(steps, 1)
+    return -math.expm1(steps * math.log(gamma)) / (1 - gamma)
 
 
-def _sum_by_squaring(chain: Chain, rewards: Floats, gamma: float, steps: int) -> Floats:
-    """Σ (γP)^t rewards over t < steps, from the sums over 1, 2, 4... steps."""
-    size = len(rewards)
-    sources = np.arange(size).repeat(np.diff(chain.first_edge[: size + 1]))
-    power = np.zeros((size, size))
-    np.add.at(power, (sources, chain.targets[: len(sources)]), chain.weights[: len(sources)])
-    power *= gamma
-    total = np.zeros(size)
-    while True:
-        if steps % 2:
-            total = rewards + power @ total
-        if not (steps := steps // 2):
-            return total
-        rewards, power = rewards + power @ rewards, power @ power
-        power[power < 1e-150] = 0.0  # Products of these would be subnormal, which is slow.
+def _try_leap(
+    mdp: MDP, chain: Chain, expected: Floats, returns: Floats, gamma: float, most: int, left: int
+) -> int:
+    """Do what `_step` does for many steps at once, and return how many; 0 if that failed."""
+    size = len(expected)
+    first_edge = chain.first_edge[: size + 1].astype(np.int64)
+    targets, weights = chain.targets[: first_edge[-1]], gamma * chain.weights[: first_edge[-1]]
+    if size <= MOST_DENSE:
+        count, moves = left, np.zeros((size, size))
+        np.add.at(moves, (np.arange(size).repeat(np.diff(first_edge)), targets), weights)
+        far: tuple[Floats, Floats] | None = sum_by_squaring(moves, expected, count)
+    else:
+        count = min(most, left)
+        scale = abs(returns).max() + abs(expected).max() * _discounted_steps(gamma, left)
+        matrix = weights, targets, first_edge
+        # Factors of a quickly mixing chain would fill the whole matrix.
+        far = None if mixes_quickly(mdp) else leap(matrix, expected, count, left, ERROR * scale)
+    if far is None:
+        return 0
+    returns += far[0]
+    expected[:] = far[1]
+    return count
 
 
 @kernel
@@ -118,7 +130,6 @@ def _step(
     spare: Floats,
     returns: Floats,
     gamma: float,
-    discount: float,
     count: int,
     horizon: int,
 ) -> tuple[int, bool]:
@@ -139,11 +150,10 @@ def _step(
                     change = max(change, difference)
                 largest_return = max(largest_return, abs(returns[state]))
             # No later change is larger than this one, which bounds what they can add up to.
-            steady = discount * change * reach * reach <= ROUNDING * largest_return
+            steady = change * reach * reach <= ROUNDING * largest_return
         for state in range(len(expected)):
-            returns[state] += discount * expected[state]
-            expected[state] = spare[state]
-        discount *= gamma
+            returns[state] += expected[state]
+            expected[state] = gamma * spare[state]
         if steady:
             return step + 1, True
     return count, False

@@ -92,7 +92,7 @@ def _places_for_little_fill(table: Table, choices: Indices) -> Integers:
 def _eliminate(table: Table, choices: Indices, factors: Factors, row: Floats, place: int) -> int:
     """Go on from `place` for one chunk, or until room runs out. Return the place reached."""
     bounds, places, weights = factors.bounds, factors.places, factors.weights
-    pending = [place]  # A heap of the places where `row` is not 0.
+    pending = [np.int64(place)]  # A heap of the places where `row` is not 0.
     pending.pop()
     work = 0
     while place < len(row) and work < CHUNK and bounds[2 * place] + len(row) <= len(places):

@@ -43,8 +43,8 @@ class _Line(NamedTuple):
 
     def beats(self, other: "_Line", step_reward: float) -> bool:
         lead = self.at_zero - other.at_zero + (self.slope - other.slope) * step_reward
-        size = abs(self.at_zero).max() + abs(self.slope).max() * abs(step_reward)
-        return bool(lead.max() > NOISE * size)
+        size = (abs(self.at_zero) + abs(self.slope * step_reward)).max(initial=0.0)
+        return bool((lead > NOISE * size).any())
 
     def crossing(self, other: "_Line") -> float:
         return float((self.at_zero - other.at_zero).sum() / (other.slope - self.slope).sum())

@@ -80,7 +80,7 @@ def pack(problem: Problem) -> Packed:
     return Packed(table, layers, nodes, rows, values, table.first_choice.copy(), mixes)
 
 
-@register_jitable(forceinline=True)
+@register_jitable(forceinline=True)  # type: ignore[untyped-decorator]
 def choice_value(table: Table, values: Floats, choice: int) -> float:
     total: float = table.rewards[choice]
     for edge in range(table.first_edge[choice], table.first_edge[choice + 1]):

@@ -3,7 +3,9 @@
 import itertools
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linprog
+from scipy.sparse.linalg import spsolve
 
 from gridworld_env import MDP
 
@@ -80,3 +82,41 @@ def linear_program(mdp, gamma):
     moves, rewards = dense(mdp)
     backups = (gamma * moves - np.eye(mdp.n_states)[:, None]).reshape(-1, mdp.n_states)
     return linprog(np.ones(mdp.n_states), backups, -rewards.ravel(), bounds=(None, None)).x
+
+
+def sparse_random_mdp(n_states, branches, gamma, ending=0.0):
+    """Four actions, each leading to a few states drawn from all of them."""
+    rng = np.random.default_rng(0)
+    n_outcomes = 4 * n_states * branches
+    return MDP(
+        np.arange(0, n_outcomes + 1, branches),
+        rng.integers(n_states, size=n_outcomes),
+        rng.dirichlet(np.ones(branches), 4 * n_states).ravel(),
+        rng.random(n_outcomes) - 1.1,
+        rng.random(n_outcomes) < ending,
+        n_actions=4,
+        gamma=gamma,
+    )
+
+
+def sparse_chain(mdp, policy):
+    """A deterministic policy's sparse chances of going on, and its expected rewards."""
+    going_on = mdp.probabilities * ~mdp.terminated
+    shape = mdp.n_states * mdp.n_actions, mdp.n_states
+    moves = sparse.csr_array((going_on, mdp.next_states, mdp.offsets), shape, copy=True)
+    rewards = np.add.reduceat(mdp.probabilities * mdp.rewards, mdp.offsets[:-1])
+    rows = np.arange(mdp.n_states) * mdp.n_actions + policy
+    return moves[rows], rewards[rows]
+
+
+def optimal_values_from(mdp, policy, gamma):
+    """Plain policy iteration with SciPy's solver, from a policy that is sure to end."""
+    by_action = [sparse_chain(mdp, action) for action in range(mdp.n_actions)]
+    while True:
+        moves, rewards = sparse_chain(mdp, policy)
+        values = spsolve(sparse.csc_array(sparse.eye_array(mdp.n_states) - gamma * moves), rewards)
+        q = np.array([reward + gamma * move @ values for move, reward in by_action])
+        better = q.max(axis=0) > values + 1e-11
+        if not better.any():
+            return values
+        policy = np.where(better, q.argmax(axis=0), policy)
