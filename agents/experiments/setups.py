@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ AgentSpecs = AgentSpec | Iterable[AgentSpec] | Mapping[str, AgentSpec]
 
 DEFAULT_STEPS = 100_000
 MOST_ROWS = 20_000_000
+SWEEP_KEYWORDS = ("grid", "seeds", "steps", "checkpoints", "n_jobs")  # For hints at misspellings.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,8 @@ def read_setups(
     labelled = _labelled(agents)
     values = {name: _swept_values(name, given) for name, given in grid.items()}
     known = dict.fromkeys(name for agent in labelled.values() for name in _setting_names(agent))
-    refuse_unknown([*grid, *shared], known, "this choice of agents")
+    refuse_unknown(grid, known, "this choice of agents")
+    refuse_unknown(shared, [*known, *SWEEP_KEYWORDS], "a sweep of these agents")
     if twice := grid.keys() & shared:
         raise ValueError(f"{min(twice)} is both swept in the grid and fixed; give it once")
     setups = []
@@ -49,6 +52,7 @@ def read_setups(
         names = _setting_names(agent)
         fixed = {name: value for name, value in shared.items() if name in names} | agent.keywords
         axes = {name: given for name, given in values.items() if name in names}
+        refuse_too_many_rows(math.prod(map(len, axes.values())))
         for point in itertools.product(*axes.values()):
             swept = dict(zip(axes, point, strict=True))
             setups.append(Setup(label, agent.func, fixed | swept, swept))
@@ -58,7 +62,9 @@ def read_setups(
 def read_seeds(seeds: int | Iterable[int]) -> Sequence[int]:
     """A count of seeds from 0, or the seeds themselves."""
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
-        return range(whole_number(1)(seeds, "seeds"))
+        seeds = range(whole_number(1)(seeds, "seeds"))
+    if isinstance(seeds, range):
+        refuse_too_many_rows((seeds.stop - seeds.start) // seeds.step)
     listed = [whole_number(0)(seed, "a seed") for seed in seeds]
     _refuse_empty_or_repeated(listed, "seeds")
     return listed
@@ -111,7 +117,7 @@ def _as_partial(given: Any) -> Any:
     agent = AGENTS[one_of(*AGENTS)(given, "an agent's name")] if isinstance(given, str) else given
     cls, args, keywords = agent, (), {}
     if isinstance(agent, functools.partial):
-        cls, args, keywords = agent.func, agent.args, agent.keywords  # type: ignore[assignment]
+        cls, args, keywords = agent.func, agent.args, agent.keywords
     if not (isinstance(cls, type) and issubclass(cls, Agent)) or args or "seed" in keywords:
         raise TypeError(
             "an agent is a subclass of Agent, its name, or a functools.partial of it that gives "

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..planning.arrays import Floats
+from ..planning.arrays import Flags, Floats
 from ..training.settings import number, one_of
 from .columns import RESERVED
 
@@ -44,7 +44,7 @@ def summarize(
     tolerance = number(0)(tolerance, "tolerance")
     confidence = number(0, 1)(confidence, "confidence")
     if by is None:
-        by = [name for name in frame if name == "agent" or name not in {*RESERVED, metric}]
+        by = [name for name in frame.columns if name == "agent" or name not in {*RESERVED, metric}]
     keys = [by] if isinstance(by, str) else list(by)
     metrics = [metric] if metric else [name for name in MAIN_METRICS if name in frame] or ["gap"]
     for name in [*keys, *metrics, "seed", "step"]:
@@ -54,32 +54,37 @@ def summarize(
     rows = []
     for _, group in frame.groupby(setups, sort=False, dropna=False) if setups else [((), frame)]:
         chosen = next((name for name in metrics if group[name].notna().any()), metrics[0])
-        steps, scores = _by_seed_and_step(group, chosen)
+        steps, scores, ran = _by_seed_and_step(group, chosen)
+        known = ~np.isnan(scores)
+        # A return of NaN means that no episode ended, but a distance of NaN that a run diverged.
+        counted = ran if chosen in DISTANCES and known.any() else known
         labels = {name: group[name].iloc[0] for name in setups} | {"metric": chosen}
         for end in range(len(steps)) if "step" in keys else [len(steps) - 1]:
-            history = scores[~np.isnan(scores[:, end]), : end + 1]
+            history = scores[counted[:, end], : end + 1]
             row = labels | {"step": steps[end], "seeds": len(history)}
             if len(history):
                 row |= zip(FIGURES, _estimates(history[:, -1], confidence), strict=True)
             if len(history) and chosen in DISTANCES:
-                row |= _solving(steps, ~(history > tolerance))
+                row |= _solving(steps, history <= tolerance)
             rows.append(row)
     described = ["metric", "step", "seeds", *FIGURES, "solved", "steps_to_solve"]
     return pd.DataFrame(rows, columns=[*setups, *described])
 
 
-def _by_seed_and_step(group: pd.DataFrame, metric: str) -> tuple[Any, Floats]:
-    """The checkpoints, and the metric with a row for each seed and a column for each of those."""
+def _by_seed_and_step(group: pd.DataFrame, metric: str) -> tuple[Any, Floats, Flags]:
+    """The checkpoints, the metric by seed and checkpoint, and which of those the group holds."""
     seeds, row = np.unique(group["seed"], return_inverse=True)
     steps, column = np.unique(group["step"], return_inverse=True)
-    if len(np.unique(row * len(steps) + column)) < len(group):
+    ran = np.zeros((len(seeds), len(steps)), np.bool)
+    ran[row, column] = True
+    if ran.sum() < len(group):
         raise ValueError(
             "a seed has several rows at one step, so these are not independent runs of one "
             "setup; add the column that tells them apart to `by`"
         )
-    scores = np.full((len(seeds), len(steps)), np.nan)
+    scores = np.full(ran.shape, np.nan)
     scores[row, column] = group[metric]
-    return steps, scores
+    return steps, scores, ran
 
 
 def _estimates(scores: Floats, confidence: float) -> list[float]:

@@ -135,7 +135,7 @@ def _frame(
     }
     which = np.array([job.setup for job in finished], np.int64).repeat(each)
     frame = pd.DataFrame(described).take(which).reset_index(drop=True)
-    frame["seed"] = np.repeat([job.seed for job in finished], each)
+    frame["seed"] = np.repeat([job.seed for job in finished], each) if finished else 0
     frame["step"] = np.tile(experiment.checkpoints, len(finished))
     frame[experiment.columns] = np.reshape(list(finished.values()), (-1, len(experiment.columns)))
     return frame.astype({"episodes": np.int64})

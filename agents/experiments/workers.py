@@ -7,11 +7,11 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 import joblib
 
 from .pausing import Heartbeat
-from .runs import Experiment, Job, Outcome
+from .runs import Experiment, Failure, Job, Outcome
 
 TRIAL_SECONDS = 0.25  # Spent in this process, to see how long the rest would take.
 WORTH_PROCESSES = 6.0  # The seconds of work left that repay starting them.
@@ -33,11 +33,11 @@ class Workers:
     def run(self, jobs: Sequence[Job], threadable: Collection[int]) -> None:
         """Run the jobs. `threadable` holds the setups that spend their time without the GIL."""
         try:
-            if joblib.effective_n_jobs(self.n_jobs) == 1 and not _backend_was_chosen():
+            if joblib.effective_n_jobs(self.n_jobs) == 1:
                 self._here(jobs, self._beat)
             elif _backend_was_chosen():
-                in_this_process = getattr(_backend("threads"), "uses_threads", False)
-                (self._on_threads if in_this_process else self._elsewhere)(jobs)
+                uses_threads = getattr(_backend("threads"), "uses_threads", False)
+                (self._on_threads if uses_threads else self._elsewhere)(jobs)
             else:
                 self._on_threads([job for job in jobs if job.setup in threadable])
                 self._here_unless_long([job for job in jobs if job.setup not in threadable])
@@ -85,11 +85,17 @@ class Workers:
             self._elsewhere(unfinished)
 
     def _elsewhere(self, jobs: Sequence[Job]) -> None:
-        parcel = cloudpickle.dumps(self.experiment)
-        parallel = joblib.Parallel(self.n_jobs, return_as="generator_unordered")
-        for job, outcome in parallel(joblib.delayed(_run_parcel)(parcel, job) for job in jobs):
-            self.outcomes[job] = outcome
-            self.on_steps(self.experiment.checkpoints[-1])
+        streams = _backend("processes").supports_return_generator
+        parallel = joblib.Parallel(
+            self.n_jobs, return_as="generator_unordered" if streams else "list"
+        )
+        try:
+            parcel = cloudpickle.dumps(self.experiment)
+            for job, outcome in parallel(joblib.delayed(_run_parcel)(parcel, job) for job in jobs):
+                self.outcomes[job] = outcome
+                self.on_steps(self.experiment.checkpoints[-1])
+        except Exception as error:  # A worker died, say. What has arrived is still good.
+            self.outcomes = dict.fromkeys(jobs, Failure.of(error)) | self.outcomes
 
 
 def _run_parcel(parcel: bytes, job: Job) -> tuple[Job, Outcome]:
