@@ -48,9 +48,10 @@ class Experiment:
         setups: Sequence[Setup],
         checkpoints: Sequence[int],
         sampled_episodes: int,
+        timed: bool,
     ) -> None:
         self.env, self.setups, self.checkpoints = env, setups, checkpoints
-        self.sampled_episodes = sampled_episodes
+        self.sampled_episodes, self.timed = sampled_episodes, timed
         self.is_exact = why_not_plannable(env) is None
         self.columns = [*(columns.EXACT if self.is_exact else columns.SAMPLED), *columns.TRAINING]
         self._scorers: dict[float, Scorer] = {}
@@ -70,6 +71,8 @@ class Experiment:
         agent = self.setups[job.setup].make(self.env, job.seed)
         if agent.engine != "compiled":  # Only that engine leaves the environment untouched.
             agent.env = copy.deepcopy(self.env)
+        elif self.timed:
+            agent.learn(0)  # A new worker's compiling is not training.
         rows: list[tuple[float, ...]] = []
         episodes, total_return, seconds, resumed = 0, 0.0, 0.0, time.thread_time()
 

@@ -63,9 +63,7 @@ def read_seeds(seeds: int | Iterable[int]) -> Sequence[int]:
     """A count of seeds from 0, or the seeds themselves."""
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         seeds = range(whole_number(1)(seeds, "seeds"))
-    if isinstance(seeds, range):
-        refuse_too_many_rows((seeds.stop - seeds.start) // seeds.step)
-    listed = [whole_number(0)(seed, "a seed") for seed in seeds]
+    listed = _whole_numbers(seeds, "a seed")
     _refuse_empty_or_repeated(listed, "seeds")
     return listed
 
@@ -78,7 +76,7 @@ def read_checkpoints(checkpoints: int | Iterable[int], steps: int | None) -> lis
         count = min(whole_number(1)(checkpoints, "checkpoints"), last)
         refuse_too_many_rows(count)
         return [last * i // count for i in range(1, count + 1)]
-    listed = {whole_number(0)(step, "a checkpoint") for step in checkpoints}
+    listed = _whole_numbers(checkpoints, "a checkpoint")
     last = last or max(listed, default=DEFAULT_STEPS)
     if max(listed, default=0) > last:
         raise ValueError(f"the checkpoint {max(listed):,} is past steps={last:,}")
@@ -98,6 +96,13 @@ def as_cell(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         value = value.tolist()
     return tuple(map(as_cell, value)) if isinstance(value, list | tuple) else value
+
+
+def _whole_numbers(given: Iterable[int], name: str) -> list[int]:
+    if isinstance(given, range):  # It may be far too long to list, or even for `len`.
+        refuse_too_many_rows((given.stop - given.start) // given.step)
+    check = whole_number(0)
+    return [check(number, name) for number in given]
 
 
 def _labelled(agents: AgentSpecs) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def sweep(
     seeds, checkpoints = read_seeds(seeds), read_checkpoints(checkpoints, steps)
     setups = read_setups(agents, grid or {}, settings)
     refuse_too_many_rows(len(setups) * len(seeds) * len(checkpoints))
-    experiment = Experiment(make_env(source), setups, checkpoints, sampled_episodes)
+    experiment = Experiment(make_env(source), setups, checkpoints, sampled_episodes, timed)
 
     # Seed by seed, so that an interrupted sweep has got equally far with each setup.
     jobs = [Job(setup, seed) for seed in seeds for setup in range(len(setups))]
