@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from .. import plots
 from ..plots.subjects import layout_of
 from ..training.agent import Agent
 from ..training.settings import one_of
 from . import terminal
+from .flags import OUTPUT, text
 from .task import Task
 
 AGENT_FIGURES = {
@@ -18,6 +19,9 @@ AGENT_FIGURES = {
     "policy": "policy",
     "visits": "visits",
 }
+AgentFigure = Annotated[
+    str | None, text(f"What --plot draws: {', '.join(AGENT_FIGURES)}.", "NAME", panel=OUTPUT)
+]
 
 
 def check_outputs(task: Task, *outputs: Path | None, keep: Path | None = None) -> None:

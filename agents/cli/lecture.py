@@ -19,6 +19,7 @@ from .examples import show_examples, worked_examples
 from .flags import OUTPUT, AsJson, Plot, taking, text
 from .grids import Printer
 from .output import show_json
+from .solve import METHODS
 from .task import DEFAULT_WORLD, Task, read_task
 from .thresholds import show_changes
 
@@ -95,7 +96,7 @@ def _drawings(
 ) -> dict[str, Callable[[], Any]]:
     """A way to draw each figure, by the name of its file. `learner` learns as it is filmed."""
     env, learner = task.env, AGENTS["q-learning"](task.env, seed=0)
-    solvers = {"value iteration": best, "policy iteration": planning.policy_iteration(env)}
+    solvers = {name: method(env) for name, method in METHODS.items()}
     return {
         "world": lambda: files.draw_world(task),
         "values": lambda: plots.values(best),

@@ -10,7 +10,7 @@ from ..learners.model_based import ModelBased
 from ..recordings.names import Names
 from ..recordings.watchers import Update
 from . import files, learners, terminal
-from .flags import OUTPUT, AsJson, InFull, Plot, Seed, switch, taking, text
+from .flags import AsJson, InFull, Plot, Seed, switch, taking, text
 from .models import counted_outcomes, show_model
 from .output import counted, show_json
 from .task import Task, read_task
@@ -29,9 +29,7 @@ def replay(
     trace: Annotated[bool, switch("Print each update.", "--trace")] = False,
     save: Annotated[Path | None, text("Save the agent, for train --resume.", "FILE")] = None,
     plot: Plot = None,
-    figure: Annotated[
-        str | None, text(", ".join(files.AGENT_FIGURES) + ".", "NAME", panel=OUTPUT)
-    ] = None,
+    figure: files.AgentFigure = None,
     in_full: InFull = False,
     as_json: AsJson = False,
 ) -> None:

@@ -50,7 +50,9 @@ def solve(
         bool, switch("Add each exit's chance, and the mean steps.", "--exits")
     ] = False,
     plot: PlotOrFilm = None,
-    figure: Annotated[str | None, text(", ".join(FIGURES) + ".", "NAME", panel=OUTPUT)] = None,
+    figure: Annotated[
+        str | None, text(f"What --plot draws: {', '.join(FIGURES)}.", "NAME", panel=OUTPUT)
+    ] = None,
     in_full: InFull = False,
     as_json: AsJson = False,
 ) -> None:

@@ -20,7 +20,7 @@ from ..training.saving import load
 from ..training.settings import refuse_unknown
 from ..training.watching import Watcher
 from . import files, learners, terminal
-from .flags import OUTPUT, AsJson, InFull, PlotOrFilm, Seed, count, switch, taking, text
+from .flags import AsJson, InFull, PlotOrFilm, Seed, count, switch, taking, text
 from .output import counted, show_json
 from .task import Task, read_task
 from .traces import TracePrinter
@@ -47,9 +47,7 @@ def train(
     ] = False,
     log: Annotated[Path | None, text("Write each step to a CSV log, for replay.", "FILE")] = None,
     plot: PlotOrFilm = None,
-    figure: Annotated[
-        str | None, text(", ".join(files.AGENT_FIGURES) + ".", "NAME", panel=OUTPUT)
-    ] = None,
+    figure: files.AgentFigure = None,
     in_full: InFull = False,
     as_json: AsJson = False,
 ) -> None:

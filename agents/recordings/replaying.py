@@ -1,7 +1,6 @@
 """Learning from recorded episodes, through the same `Agent.observe` as in training."""
 
 import contextlib
-import dataclasses
 from collections.abc import Iterator
 from typing import Any, Literal, overload
 
@@ -13,7 +12,7 @@ from gridworld_env.sources import Source, make_env
 from ..compiling import call_compiled
 from ..learners.episodes import EpisodicAgent
 from ..learners.monte_carlo import MonteCarloPrediction
-from ..learners.prediction import PredictionAgent, policy_table
+from ..learners.prediction import PredictionAgent
 from ..training import pacing
 from ..training.agent import Agent
 from ..training.choices import Floats
@@ -21,6 +20,7 @@ from ..training.engines import NEVER, Engine
 from ..training.step import NO_ACTION, Step
 from ..training.watching import Watcher
 from . import validity
+from .actions import with_actions
 from .names import Names
 from .reading import Episodes, read_recording
 from .recording import Recording
@@ -127,39 +127,12 @@ def _recorded_policy(recording: Recording, names: Names) -> Floats:
 def _fit_for(agent: Agent, recording: Recording, policy: Any) -> Recording:
     """The recording with all that `agent` needs filled in, if it may learn from it."""
     validity.refuse_policy_gradient(agent)
-    states, actions, names = recording.states, recording.actions, Names(agent.env)
-    policy = agent.policy if policy is None and agent.predicts else policy
-    if policy is not None:
-        chances = policy_table(agent, policy)
-        certain = np.where(chances.max(axis=1) == 1, chances.argmax(axis=1), NO_ACTION)
-        actions = np.where(actions == NO_ACTION, certain[states], actions)
     if isinstance(agent, PredictionAgent):
-        filled = dataclasses.replace(recording, actions=actions)
-        # Only recorded actions are evidence, unless another policy than the agent's gave the rest.
-        evidence = recording if policy is agent.policy else filled
-        validity.refuse_other_policy(evidence, agent.probabilities, names)
-        return dataclasses.replace(filled, next_actions=np.full(len(states), NO_ACTION))
-
-    actions = np.where((actions == NO_ACTION) & recording.exit_steps, 0, actions)
-    recording.refuse(
-        actions == NO_ACTION,
-        lambda step: (
-            f"{type(agent).__name__} needs the action in {names.state(states[step])}, which was "
-            "not recorded: give a policy with one action for each state to supply it"
-        ),
-    )
-    next_actions = np.full(len(states), NO_ACTION)
-    recording = dataclasses.replace(recording, actions=actions)
-    if not agent.needs_next_action:
-        return dataclasses.replace(recording, next_actions=next_actions)
-    if policy is not None:
-        next_actions = certain[recording.next_states]
-    next_actions = np.where(recording.next_actions < 0, next_actions, recording.next_actions)
-    next_actions = np.where(recording.last, next_actions, np.roll(actions, -1))
-    next_actions[recording.terminated] = NO_ACTION
-    recording = dataclasses.replace(recording, next_actions=next_actions)
-    # Where an episode was cut before a' was chosen, its last step gives SARSA no target.
-    return recording.without_last(~recording.terminated & (next_actions == NO_ACTION))
+        # Actions that the agent's own policy supplies are no evidence for or against it.
+        evidence = with_actions(recording, agent, policy)
+        validity.refuse_other_policy(evidence, agent.probabilities, Names(agent.env))
+    own = agent.policy if agent.predicts else None
+    return with_actions(recording, agent, own if policy is None else policy)
 
 
 def _feed(agent: Agent, recording: Recording, watcher: Watcher | None) -> None:
