@@ -36,7 +36,7 @@ def compare(
     ] = None,
     seeds: Annotated[int, count("Runs of each agent, with seeds from 0.")] = 20,
     steps: Annotated[int, count("Steps in each run.")] = 100_000,
-    checkpoints: Annotated[int, count("Times to score each run.")] = 50,
+    checkpoints: Annotated[int, count("Times to score each run.")] = 25,
     jobs: Annotated[int, text("Workers; -1 for all cores.", "N", "--jobs", "--n-jobs")] = -1,
     tolerance: Annotated[float, text("The gap up to which a run counts as solved.", "X")] = 0.02,
     out: Annotated[
