@@ -10,6 +10,7 @@ import math
 from gridworld_env.jit import kernel
 
 from ..training.choices import Floats, Integers
+from .inlining import never_inline
 
 DIVERGED = (
     "the network diverged: its loss is NaN or infinite, because its steps are too large for these "
@@ -24,6 +25,7 @@ def forward(weights: Floats, layers: Integers, units: Floats) -> None:
 
     A hidden unit is z / √(1 + z²), which has the shape of tanh z and is several times quicker.
     """
+    never_inline()
     for k in range(1, len(layers) - 1):
         hidden = units[layers[k, 0] : layers[k, 1]]
         for j in range(len(hidden)):
@@ -33,7 +35,8 @@ def forward(weights: Floats, layers: Integers, units: Floats) -> None:
             for j in range(len(hidden)):
                 hidden[j] += unit * row[j]
         for j in range(len(hidden)):
-            hidden[j] /= math.sqrt(1 + hidden[j] * hidden[j])
+            square = 1 + hidden[j] * hidden[j]
+            hidden[j] *= math.sqrt(square) / square  # Written so, an overflow gives NaN and not 0.
     # There are few outputs, so here it is quicker to sum one at a time.
     first, end = layers[-2, 0], layers[-2, 1]
     hidden, rows, outputs = units[first:end], weights[first:end], units[layers[-1, 0] :]
@@ -53,6 +56,7 @@ def backward(weights: Floats, layers: Integers, units: Floats, slopes: Floats) -
     A unit's slope is the derivative of some f by the sum that enters the unit. So the derivative
     of f by a weight is the unit below it times the slope above it.
     """
+    never_inline()
     square = 0.0
     for k in range(len(layers) - 1, 0, -1):
         above = slopes[layers[k, 0] : layers[k, 1]]
@@ -76,6 +80,7 @@ def add_gradient(
     total: Floats, size: float, layers: Integers, units: Floats, slopes: Floats
 ) -> None:
     """total ← total + size · ∇f, where `total` has the shape of the weights."""
+    never_inline()
     for k in range(1, len(layers)):
         above = slopes[layers[k, 0] : layers[k, 1]]
         for i in range(layers[k - 1, 0], layers[k - 1, 1]):

@@ -9,6 +9,7 @@ from gridworld_env.jit import kernel
 
 from ..compiling import Compilable
 from ..training.choices import Floats, Integers
+from .inlining import never_inline
 from .network import Network
 
 MEMORY = 0.99
@@ -43,6 +44,7 @@ class Ascent(Compilable):
 
 @kernel
 def _list_rows(layers: Integers, is_listed: NDArray[np.bool], rows: Integers, count: int) -> int:
+    never_inline()
     for k in range(len(layers) - 1):
         for i in range(layers[k, 0], layers[k, 1]):
             if not is_listed[i]:
@@ -54,6 +56,7 @@ def _list_rows(layers: Integers, is_listed: NDArray[np.bool], rows: Integers, co
 @kernel
 def _normalize(gradient: Floats, rows: Integers, fading: Floats, n_inputs: int) -> None:
     """Divide each row by its recent root mean square, as in RMSProp."""
+    never_inline()
     for i in rows:
         square = 0.0
         for j in range(gradient.shape[1]):
@@ -71,6 +74,7 @@ def _normalize(gradient: Floats, rows: Integers, fading: Floats, n_inputs: int) 
 def _apply(
     weights: Floats, size: float, gradient: Floats, rows: Integers, is_listed: NDArray[np.bool]
 ) -> None:
+    never_inline()
     for i in rows:
         for j in range(gradient.shape[1]):
             weights[i, j] += size * gradient[i, j]
