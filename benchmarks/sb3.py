@@ -2,7 +2,8 @@
 
 Everyone trains on the same registered environments, for the same steps, with the world's own γ, and
 is scored by the exact gap of the greedy policy. Each peer runs with its defaults, and tuned: with
-the candidate from `sb3_tuning` that did best on other seeds. Our agents run with their defaults.
+the candidate from `sb3_tuning` that did best on these worlds with other seeds. Ours run with
+their defaults.
 
 Times are CPU seconds of training alone, on one thread, so other load matters little. They leave out
 imports, compiling, making the agent and scoring. Finished peer runs are kept and reused: the first

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from gridworld_env.sources import make_env
 
 DRAWN = ("NeuralQLearning", "NeuralReinforce", "QLearning", "ModelBased")
+GAP_TICKS = (0, 0.05, 0.1, 0.3, 1, 3, 10)
 TIE = 1e-9
 
 
@@ -89,6 +90,9 @@ def draw(theirs: pd.DataFrame, ours: pd.DataFrame, path: Path) -> None:
         for x, ax in zip(("step", "seconds"), column, strict=True):
             ga.plots.learning_curves(runs, "gap", x, ax, by="agent", title=_short(world))
             ax.set_xscale("log")
+            ax.set_yscale("symlog", linthresh=0.1)
+            ax.set_yticks(GAP_TICKS, map(str, GAP_TICKS))
+            ax.set_ylim(-0.005, 1.2 * runs["gap"].max())
             if ax is not panels[0, -1]:
                 ax.get_legend().remove()
     path.parent.mkdir(parents=True, exist_ok=True)

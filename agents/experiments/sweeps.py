@@ -10,6 +10,7 @@ import pandas as pd
 from gridworld_env.sources import Source, make_env
 
 from ..compiling import CompileError
+from ..learners.model_based import ModelBased
 from ..training.settings import flag, optional, whole_number
 from .progress import progress_bar
 from .runs import Experiment, Failure, Job, Outcome
@@ -24,6 +25,7 @@ from .setups import (
 from .workers import Workers
 
 THREADABLE_STEPS = 10_000  # Between checkpoints. With fewer, a run is mostly Python.
+THREADABLE_PLANNING_STEPS = 1_000_000  # In all, for an agent that stops to plan in Python.
 FAILURES_SHOWN = 3
 
 
@@ -99,7 +101,7 @@ def _rehearse(experiment: Experiment, seed: int) -> tuple[set[int], dict[int, Fa
     Returns the setups that gain from threads, and those that cannot be compiled.
     """
     threadable, broken = set(), {}
-    stretch = experiment.checkpoints[-1] / len(experiment.checkpoints)
+    steps, pauses = experiment.checkpoints[-1], len(experiment.checkpoints)
     for index, setup in enumerate(experiment.setups):
         try:
             agent = setup.make(experiment.env, seed)
@@ -112,7 +114,8 @@ def _rehearse(experiment: Experiment, seed: int) -> tuple[set[int], dict[int, Fa
                 agent.learn(0)
             except CompileError as error:
                 broken[index] = Failure.of(error)
-            if stretch >= THREADABLE_STEPS:
+            plans = isinstance(agent, ModelBased)
+            if steps >= pauses * THREADABLE_STEPS + plans * THREADABLE_PLANNING_STEPS:
                 threadable.add(index)
         has_gap = experiment.is_exact and not agent.predicts
         if has_gap and experiment.scorer(agent.gamma).solution is None:

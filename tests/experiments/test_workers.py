@@ -118,13 +118,25 @@ def test_an_agent_that_cannot_be_compiled_does_not_stop_the_others():
     assert frame.attrs["failures"][0]["error"].startswith("CompileError")
 
 
+@pytest.fixture(autouse=True)
+def listen_for_ctrl_c():
+    """A test process that was started in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def press_ctrl_c():
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+
 def interrupter(at_seed, abandoned):
     class Interrupter(ga.Sarsa):
         """At one seed it presses Ctrl-C, and then makes no progress until it is stopped."""
 
         def learn(self, steps):
             if self.seed == at_seed:
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                press_ctrl_c()
                 abandoned.wait(60)
             return super().learn(steps)
 
@@ -142,6 +154,23 @@ def test_ctrl_c_keeps_the_finished_runs(n_jobs):
     assert 3 not in kept
     assert len(kept) >= 2
     assert_same(frame, quick(ga.Sarsa, seeds=kept, checkpoints=1))
+
+
+def test_ctrl_c_also_ends_the_runs_on_other_threads():
+    class Endless(ga.Sarsa):
+        def __init__(self, *args, **settings):
+            super().__init__(*args, **settings)
+            if threading.current_thread() is not threading.main_thread():
+                running.append(threading.current_thread())
+                if both_started.wait(60) == 0:
+                    press_ctrl_c()
+
+    running, both_started = [], threading.Barrier(2)
+    with joblib.parallel_config("threading"), pytest.warns(RuntimeWarning, match="interrupted"):
+        quick(Endless, steps=10**12, n_jobs=2)
+    for thread in running:
+        thread.join(60)
+    assert [thread.is_alive() for thread in running] == [False, False]
 
 
 def test_ctrl_c_before_any_run_gives_an_empty_frame():
