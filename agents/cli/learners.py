@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from .. import AGENTS
+from ..catalog import AGENTS
 from ..learners.prediction import PredictionAgent
 from ..plots.subjects import best_of
 from ..recordings.names import Names

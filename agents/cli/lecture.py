@@ -10,7 +10,7 @@ from gridworld_env import World, load_world
 from gridworld_env.render import Renderer
 
 from .. import experiments, planning, plots
-from ..learners import AGENTS
+from ..catalog import AGENTS
 from ..planning import PolicyRange, Solution
 from ..recordings.names import Names
 from . import files, terminal

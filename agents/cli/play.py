@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from gridworld_env.window import Window, import_pygame
 
-from ..learners import AGENTS
+from ..catalog import AGENTS
 from ..learners.action_values import ActionValueAgent
 from . import files, learners, terminal
 from .flags import AsJson, Plot, count, taking, text

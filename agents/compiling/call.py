@@ -1,6 +1,7 @@
-"""Calls an object's `run` method as machine code."""
+"""Calls an object's `run` method, which takes two integers, as machine code."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 from numba import types
@@ -8,17 +9,18 @@ from numba import types
 from gridworld_env.jit import kernel, uncached_kernel
 
 from .numba_type import ObjectType, entry_for
-from .objects import Compilable, pack, unpack
+from .objects import Compilable, Layout, pack, unpack
 
 
-def call_compiled(thing: Compilable, *counts: int) -> None:
-    """Do what `thing.run(*counts)` does. The first call for each layout compiles or loads it."""
+def compiled_run(thing: Compilable) -> Callable[[int, int], None]:
+    """`thing.run` as machine code, for one call. A new layout is compiled or loaded here."""
     layout, values = pack(thing)
-    unpack(thing, layout, _machine_code(layout, len(counts))(values, counts))
+    code = _machine_code(layout)  # type: ignore[arg-type]
+    return lambda first, second: unpack(thing, layout, code(values, first, second))
 
 
 @functools.cache
-def _machine_code(layout: Any, n_counts: int) -> Any:
+def _machine_code(layout: Layout) -> Any:
     root = ObjectType(layout)
     entry = entry_for(root.name)
     layouts = [part.layout for part in root.with_parts()]
@@ -28,4 +30,4 @@ def _machine_code(layout: Any, n_counts: int) -> Any:
         modules = {base.__module__ for part in layouts for base in part.cls.__mro__[:-1]}
         compiled = kernel(entry, also_built_from=modules)
     # Calling the entry point skips Numba's look at each argument's type, which is slow.
-    return compiled.compile((root.storage, types.UniTuple(types.int64, n_counts)))
+    return compiled.compile((root.storage, types.int64, types.int64))

@@ -174,7 +174,7 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
     builder.store(context.cast(builder, value, given, field), address)
 
 
-@extending.overload(numbers, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+@extending.overload(numbers, jit_options={"forceinline": True})
 def _numbers(row):  # type: ignore[no-untyped-def]  # Numba wants the same signature as below.
     return lambda row: row
 
@@ -204,9 +204,9 @@ def _disassemble(_: Any, owner: ObjectType) -> Any:
 def entry_for(type_name: str) -> Callable[..., Any]:
     """A function for Numba that calls `run` on an object given, and returned, as its values."""
 
-    def entry(values: Any, counts: Any) -> Any:
+    def entry(values: Any, first: int, second: int) -> Any:
         thing = _assemble(type_name, values)
-        thing.run(*counts)
+        thing.run(first, second)
         return _disassemble(thing)
 
     entry.__qualname__ = type_name

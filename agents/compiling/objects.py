@@ -23,10 +23,6 @@ class Compilable:
     python_only: ClassVar[frozenset[str]] = frozenset()
     never_changes: ClassVar[frozenset[str]] = frozenset()  # Numbers to compile in as constants.
 
-    def attributes(self) -> dict[str, Any]:
-        """The attributes that make up this object's state."""
-        return {name: value for name, value in vars(self).items() if name not in self.python_only}
-
 
 class CompileError(TypeError):
     """A function uses something that Numba cannot compile."""
@@ -48,7 +44,7 @@ class Layout(NamedTuple):
 _SCALARS: dict[type, type] = {
     **dict.fromkeys((bool, np.bool), bool),
     **dict.fromkeys((int, np.int64, np.int32), int),
-    **dict.fromkeys((float, np.float64), float),
+    **dict.fromkeys((float, np.float64, np.float32), float),
     np.random.Generator: np.random.Generator,
 }
 
@@ -57,24 +53,21 @@ def pack(thing: Compilable) -> tuple[Layout, tuple[Any, ...]]:
     """The layout of `thing`, and the values of its fields as nested tuples."""
     fields: list[tuple[str, Any]] = []
     values, constants = [], []
-    for name, value in thing.attributes().items():
-        kind: Any = _SCALARS.get(type(value))
-        if name in thing.never_changes:
-            constants.append((name, value))
+    hidden, fixed = thing.python_only, thing.never_changes
+    for name, value in vars(thing).items():
+        if name in hidden:
             continue
-        if kind is not None:
-            pass
-        elif type(value) is np.ndarray:
+        kind: Any = _SCALARS.get(type(value))
+        if type(value) is np.ndarray:
             flags = value.flags
             kind = (value.dtype, value.ndim, flags.c_contiguous, flags.writeable)
-        elif isinstance(value, Compilable):
+        elif kind is None and isinstance(value, Compilable):
             kind, value = pack(value)
-        else:
-            if is_constant(value):
-                constants.append((name, value))
-            continue
-        fields.append((name, kind))
-        values.append(value)
+        if kind is not None and name not in fixed:
+            fields.append((name, kind))
+            values.append(value)
+        elif is_constant(value):
+            constants.append((name, value))
     cls = type(thing)
     return Layout(cls, tuple(fields), tuple(constants), _frozen(cls, constants)), tuple(values)
 

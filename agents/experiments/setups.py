@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..learners import AGENTS
+from ..catalog import AGENTS
 from ..training.agent import Agent
 from ..training.settings import one_of, refuse_unknown, whole_number
 from .columns import RESERVED

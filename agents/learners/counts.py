@@ -38,8 +38,8 @@ class Counts(Compilable):
         """Grow the arrays, which compiled code cannot. Returns how many of `steps` surely fit."""
         wanted = self.n_outcomes + min(steps, 64 * FIRST_ROOM)
         if wanted > len(self.counts):
-            for name in _PER_OUTCOME:
-                setattr(self, name, np.resize(getattr(self, name), 2 * wanted))
+            grown = {name: np.resize(getattr(self, name), 2 * wanted) for name in _PER_OUTCOME}
+            vars(self).update(grown)  # In one go, so that Ctrl-C cannot leave some short.
         return min(steps, len(self.counts) - self.n_outcomes)
 
     def add(self, step: Step) -> None:

@@ -33,8 +33,8 @@ class Episode(Compilable):
         if wanted > len(self.actions):
             room = min(2 * wanted, self.longest)
             self.states = np.resize(self.states, (room + 1, *self.states.shape[1:]))
-            for name in ("actions", "rewards", "returns"):
-                setattr(self, name, np.resize(getattr(self, name), room))
+            self.rewards, self.returns = np.resize(self.rewards, room), np.zeros(room)
+            self.actions = np.resize(self.actions, room)  # Last, as its length marks the room.
 
     def append(self, step: Step) -> None:
         t = self.length

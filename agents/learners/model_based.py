@@ -62,7 +62,8 @@ class ModelBased(Agent):
     def prepare(self, steps: int) -> int:
         if not self.passive:
             if self.steps >= self.next_plan:
-                self.behaviour = np.eye(self.n_actions)[self.plan.policy]
+                best = self.q == self.q.max(axis=1, keepdims=True)
+                self.behaviour = best / best.sum(axis=1, keepdims=True)
                 self.curiosity.plan(self.counts)
                 self.next_plan = self.steps + max(100, self.steps // 4)
             steps = min(steps, self.next_plan - self.steps)

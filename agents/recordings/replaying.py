@@ -9,7 +9,6 @@ import pandas as pd
 
 from gridworld_env.sources import Source, make_env
 
-from ..compiling import call_compiled
 from ..learners.episodes import EpisodicAgent
 from ..learners.monte_carlo import MonteCarloPrediction
 from ..learners.prediction import PredictionAgent
@@ -90,9 +89,6 @@ def replay(
 class ReplayEngine(Engine):
     """Takes the steps from a recording."""
 
-    first_stretch = 1024
-    python_only = frozenset({"compiled"})
-
     def __init__(self, agent: Agent, recording: Recording, compiled: bool) -> None:
         super().__init__(agent)
         self.compiled, self.first_step = compiled, agent.steps
@@ -109,12 +105,6 @@ class ReplayEngine(Engine):
             reward, ended = float(self.rewards[i]), bool(self.terminated[i])
             cut = bool(self.last[i]) and not ended
             agent.observe(Step(state, action, reward, next_state, ended, cut, next_action))
-
-    def advance(self, last_step: int, last_episode: int) -> None:
-        if self.compiled:
-            call_compiled(self, last_step, last_episode)
-        else:
-            self.run(last_step, last_episode)
 
 
 def _recorded_policy(recording: Recording, names: Names) -> Floats:

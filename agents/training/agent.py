@@ -44,6 +44,7 @@ class Agent(Chooser):
     visit_counts: Integers  # How often it has taken each action in each state.
     state_counts: Integers  # How often it has acted in each state.
     watcher: Watcher
+    is_broken: bool  # Whether an error in compiled code has left it unfit to go on.
     # The unfinished episode, if `episode_steps` is above 0.
     episode_steps: int
     episode_return: float
@@ -274,6 +275,7 @@ class Agent(Chooser):
         counters = {
             **dict.fromkeys(("steps", "episodes", "episode_steps", "state"), 0),
             **dict.fromkeys(("total_return", "episode_return", "largest_reward"), 0.0),
+            "is_broken": False,
             "next_action": NO_ACTION,
             "visit_counts": np.zeros((self.n_states, self.n_actions), np.int64),
             "state_counts": np.zeros(self.n_states, np.int64),

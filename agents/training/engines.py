@@ -15,7 +15,8 @@ from gridworld_env.inspection import time_limit, why_not_compilable
 from gridworld_env.mdp import MDP
 from gridworld_env.sampling import draw
 
-from ..compiling import Compilable, CompileError, call_compiled
+from ..compiling import Compilable, CompileError, compiled_run
+from .interrupts import interrupt_deferred
 from .step import NO_ACTION, Step
 
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ NEVER = 2**62
 class Engine(Compilable):
     """Feeds an agent its experience. Subclasses say where the steps come from."""
 
-    first_stretch = 1  # Steps to run before anything is known of their speed.
+    compiled = False
+    python_only = frozenset({"compiled"})
 
     def __init__(self, agent: "Agent") -> None:
         self.agent = agent
@@ -63,8 +65,22 @@ class Engine(Compilable):
         raise NotImplementedError
 
     def advance(self, last_step: int, last_episode: int) -> None:
-        """Call `run`, in whichever way this engine does."""
-        self.run(last_step, last_episode)
+        """Call `run`, plain or compiled. Ctrl-C can stop the compiling, but waits for the steps."""
+        if not self.compiled:
+            with interrupt_deferred():
+                self.run(last_step, last_episode)
+            return
+        try:
+            run = compiled_run(self)
+        except CompileError as error:
+            name = type(self.agent).__name__
+            remedy = f'To run it as plain Python instead: {name}(env, engine="gymnasium")'
+            raise CompileError(f"{error}\n{remedy}") from None
+        with interrupt_deferred():
+            # If compiled code raises, its arrays have changed but its counters are lost.
+            self.agent.is_broken = True
+            run(last_step, last_episode)
+            self.agent.is_broken = False
 
     def open(self) -> None:
         """Get ready to advance."""
@@ -83,28 +99,18 @@ class Engine(Compilable):
 class CompiledEngine(Engine):
     """Samples the environment's table in machine code, draw for draw as its `step` would."""
 
-    first_stretch = 1024
+    compiled = True
 
     def open(self) -> None:
         mdp = _current_table(self.agent.env)
         self.offsets, self.cumulative = mdp.offsets, mdp.cumulative
         self.next_states, self.rewards = mdp.next_states, mdp.rewards
         self.terminated = mdp.terminated
-        self.starts = np.flatnonzero(mdp.start)
-        self.start_cumulative = mdp.start_cumulative[self.starts]
+        self.start_cumulative = mdp.start_cumulative
         self.limit = min(time_limit(self.agent.env) or NEVER, NEVER)
 
     def reset(self) -> int:
-        u = self.agent.env_rng.random()
-        # With exploring starts there may be a million, so halve the range before scanning.
-        first, last = 0, len(self.starts) - 1
-        while first < last:
-            middle = (first + last) // 2
-            if self.start_cumulative[middle] <= u:
-                first = middle + 1
-            else:
-                last = middle
-        return int(self.starts[first])
+        return int(np.searchsorted(self.start_cumulative, self.agent.env_rng.random(), "right"))
 
     def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
         row = state * self.agent.n_actions + action
@@ -112,14 +118,6 @@ class CompiledEngine(Engine):
         truncated = self.agent.episode_steps + 1 >= self.limit
         next_state = int(self.next_states[outcome])
         return next_state, self.rewards[outcome], self.terminated[outcome], truncated
-
-    def advance(self, last_step: int, last_episode: int) -> None:
-        try:
-            call_compiled(self, last_step, last_episode)
-        except CompileError as error:
-            name = type(self.agent).__name__
-            remedy = f'To run it as plain Python instead: {name}(env, engine="gymnasium")'
-            raise CompileError(f"{error}\n{remedy}") from None
 
 
 class GymnasiumEngine(Engine):

@@ -146,7 +146,8 @@ def _encode(value: Any, where: str, arrays: Arrays) -> Any:
         case dict():
             return {"dict": _encode(list(value.items()), where, arrays)}
         case Compilable():
-            parts = {n: v for n, v in value.attributes().items() if not isinstance(v, Watcher)}
+            kept = (item for item in vars(value).items() if item[0] not in value.python_only)
+            parts = {n: v for n, v in kept if not isinstance(v, Watcher)}
             attributes = {n: _encode(v, f"{where}.{n}", arrays) for n, v in parts.items()}
             return {"class": _class_name(type(value)), "attributes": attributes}
     raise TypeError(
@@ -187,7 +188,7 @@ def _class_name(cls: type) -> str:
 
 def _find_class(name: str) -> Any:
     """The latest class of this name. Nothing is imported on a file's say-so."""
-    importlib.import_module("gridworld_agents.learners")
+    importlib.import_module("gridworld_agents.catalog")
     known = [Compilable]
     for cls in known:
         known.extend(cls.__subclasses__())

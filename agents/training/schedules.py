@@ -73,6 +73,13 @@ class Exponential(_Decay):
         return self.end + (self.start - self.end) * math.pow(0.5, steps / self.half_life)
 
 
+class StepDecay(_Decay):
+    """From `start` toward `end` as 1 / steps, half-way after `half_life` steps."""
+
+    def at(self, steps: int, visits: int) -> float:
+        return self.end + (self.start - self.end) * self.half_life / (self.half_life + steps)
+
+
 class VisitDecay(_Decay):
     """From `start` toward `end` as 1 / visits, half-way after `half_life` visits.
 

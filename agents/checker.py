@@ -1,0 +1,159 @@
+"""Runs a learner on tiny worlds, each built so that one classic bug changes the answer."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridworld_env import MDP, make_env
+
+from .learners.prediction import PredictionAgent
+from .training.agent import Agent
+
+GAMMA = 0.5
+STEPS = 20_000
+CHOICE, PROBED, LATER, END = range(4)  # The states of each tiny world.
+SAFE, ONWARD = range(2)  # The actions. They differ only in the state CHOICE.
+
+Make = Callable[..., Agent]
+
+
+class AgentCheckError(AssertionError):
+    """What `check_agent` found. `bugs` maps each bug's name to the evidence and the remedy."""
+
+    def __init__(self, bugs: dict[str, str]) -> None:
+        super().__init__("".join(f"\n- {name}: {evidence}" for name, evidence in bugs.items()))
+        self.bugs = bugs
+
+
+class Probe(NamedTuple):
+    """A world where the state PROBED is worth `right`, and seems worth `wrong` with the bug."""
+
+    outcome: tuple[int, float, bool]  # Of any action in PROBED: next state, reward, terminated.
+    right: float
+    wrong: float
+    story: str
+    remedy: str
+    time_limit: int = 100
+
+
+LEARNS = Probe(
+    (END, 1.0, True), 1, 0, "pays 1 and ends", "check that `update` changes the estimates"
+)
+PROBES = {
+    "bootstrapping past a terminal": Probe(
+        (PROBED, 1.0, True),
+        right=1,
+        wrong=1 / (1 - GAMMA),
+        story="pays 1 and ends",
+        remedy="when `step.terminated`, the target is the reward alone",
+    ),
+    "truncation taken for termination": Probe(
+        (PROBED, 1.0, False),
+        right=1 / (1 - GAMMA),
+        wrong=1,
+        story="pays 1 for ever but is cut by a time limit",
+        remedy="when only `step.truncated`, still bootstrap from `step.next_state`",
+        time_limit=2,
+    ),
+    "ignoring gamma": Probe(
+        (LATER, 0.0, False),
+        right=GAMMA,
+        wrong=1,
+        story="pays 1 a step later",
+        remedy="multiply the next state's value by `self.gamma`",
+    ),
+}
+
+
+def check_agent(cls: type[Agent], **settings: Any) -> None:
+    """Raise `AgentCheckError`, naming the bugs, unless `cls(env, **settings)` passes every check.
+
+    It looks for: not learning, bootstrapping past a terminal, truncation taken for termination,
+    ignoring gamma, tie bias, irreproducible seeding, engines that disagree, and learning while
+    predicting.
+    """
+    if issubclass(cls, PredictionAgent):
+        settings = {"policy": "random", **settings}
+
+    def make(env: Any, seed: int = 0, **changes: Any) -> Agent:
+        return cls(env, **{**settings, "seed": seed, "gamma": GAMMA, **changes})
+
+    if evidence := _misjudges(make, LEARNS):
+        raise AgentCheckError({"not learning": evidence})
+    found = {name: _misjudges(make, probe) for name, probe in PROBES.items()}
+    found["tie bias"] = _favours_an_action(make)
+    found["irreproducible seeding"] = _ignores_seed(make)
+    if not found["irreproducible seeding"]:
+        found["engines disagree"] = _depends_on_engine(make)
+        found["learning while predicting"] = _changed_by_predicting(make)
+    if bugs := {name: evidence for name, evidence in found.items() if evidence}:
+        raise AgentCheckError(bugs)
+
+
+def _world(probe: Probe) -> Any:
+    # The safe action pays what lies half-way, so the bug also shows in the policy alone.
+    safe = [(1.0, END, GAMMA * (probe.right + probe.wrong) / 2, True)]
+    table = {
+        CHOICE: [safe, [(1.0, PROBED, 0.0, False)]],
+        PROBED: 2 * [[(1.0, *probe.outcome)]],
+        LATER: 2 * [[(1.0, END, 1.0, True)]],
+        END: 2 * [[(1.0, END, 0.0, True)]],
+    }
+    mdp = MDP.from_table(table, start=np.eye(len(table))[CHOICE])
+    return make_env(mdp, max_episode_steps=probe.time_limit)
+
+
+def _misjudges(make: Make, probe: Probe) -> str | None:
+    agent = make(_world(probe)).learn(STEPS)
+    if hasattr(agent, "values"):
+        value = agent.values[PROBED]
+        is_right = (value - (probe.right + probe.wrong) / 2) * (probe.right - probe.wrong) > 0
+        seen = f"it learned {value:.3g}"
+    else:
+        is_right = (agent.best_actions(CHOICE) == ONWARD) == (probe.right > probe.wrong)
+        seen = f"it acts as if that were {probe.wrong:g}"
+    fact = f"at gamma {GAMMA}, a state that {probe.story} is worth {probe.right:g}"
+    return None if is_right else f"{fact}, but {seen}; {probe.remedy}"
+
+
+def _favours_an_action(make: Make) -> str | None:
+    all_alike = MDP.from_table([2 * [[(1.0, 0, 0.0, True)]]])
+    if make(all_alike).predicts:
+        return None
+    steps, runs = 2000, 30
+    agents = (make(all_alike, seed).learn(steps) for seed in range(runs))
+    shares = np.array([agent.visit_counts[0, 0] / steps for agent in agents])
+    if abs(shares.mean() - 0.5) <= 0.01 + 4 * shares.std(ddof=1) / np.sqrt(runs):
+        return None
+    return (
+        f"of two equal actions it took the first {shares.mean():.0%} of the time; "
+        "`argmax` always picks the first, while `self.greedy` breaks ties at random"
+    )
+
+
+def _ignores_seed(make: Make) -> str | None:
+    if _alike(*(make(_world(LEARNS)).learn(1000) for _ in range(2))):
+        return None
+    return "two runs with one seed differ; draw all random numbers from `self.rng`"
+
+
+def _depends_on_engine(make: Make) -> str | None:
+    plain = make(_world(LEARNS), engine="gymnasium").learn(1000)
+    if _alike(plain, make(_world(LEARNS)).learn(1000)):
+        return None
+    return "the compiled run differs from the plain one; look for integers that overflow"
+
+
+def _changed_by_predicting(make: Make) -> str | None:
+    asked, left_alone = (make(_world(LEARNS)).learn(20) for _ in range(2))
+    asked.predict(np.repeat([CHOICE, PROBED], 100), deterministic=False)
+    if _alike(asked.learn(980), left_alone.learn(980)):
+        return None
+    return "calls to `predict` changed what it then learned; change tables in `update`, not `act`"
+
+
+def _alike(one: Agent, other: Agent) -> bool:
+    names = ("visit_counts", "policy", "values")
+    pairs = ((getattr(one, name, 0), getattr(other, name, 0)) for name in names)
+    return all(np.allclose(a, b, rtol=1e-9, atol=1e-9, equal_nan=True) for a, b in pairs)
