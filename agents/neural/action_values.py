@@ -42,6 +42,10 @@ class NeuralActionValueAgent(NeuralAgent, ActionValueAgent):
                 "Box: use 'epsilon-greedy' or 'softmax'"
             )
         network = self.make_network(self.n_actions)
+        # A step on one action always leaks a little into the others. This makes the leak follow the
+        # step: against it, SARSA would learn to avoid the states around a distant reward.
+        output_weights = network.matrices()[-1]
+        output_weights += 0.2 * output_weights.mean(axis=1, keepdims=True)
         self.estimator = Estimator(network, self.initial_value, self.normalize)
 
     def action_values(self, state: Any) -> Floats:

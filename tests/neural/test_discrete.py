@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
 
-from gridworld_env import MDP, as_mdp, make_env
+from gridworld_env import MDP, as_mdp, make_env, maze
 
 each_agent = pytest.mark.parametrize("cls", [NeuralQLearning, NeuralSarsa, NeuralReinforce])
 WORLD = as_mdp("4x3")
@@ -23,6 +23,15 @@ def test_the_defaults_find_a_policy_near_the_optimum(cls):
     policies = [cls("4x3", seed=seed).learn(100_000).policy for seed in range(10)]
     returns = [ga.evaluate_policy(WORLD, policy, horizon=200)[8] for policy in policies]
     assert np.mean(BEST.values[8] - np.array(returns) <= 0.02) >= 0.9
+
+
+@pytest.mark.parametrize("cls", [NeuralQLearning, NeuralSarsa])
+def test_a_single_distant_reward_is_found(cls):
+    world = maze(9, 9, seed=0, step_reward=0, gamma=0.95)
+    best = ga.value_iteration(world).values @ world.mdp.start
+    for seed in range(3):
+        policy = cls(world, seed=seed).learn(50_000).policy
+        assert ga.evaluate_policy(world, policy) @ world.mdp.start > 0.9 * best
 
 
 def test_q_learning_finds_the_exact_values():
