@@ -2,9 +2,9 @@
 
 Each side starts from its own finished table; ours also orders and packs that table on the clock.
 QuantEcon gets its sparse form, and the fastest of several settings: modified policy iteration with
-10 to 160 evaluation sweeps, from its default values or from zero, and on small or thin problems
-policy iteration too. Its value iteration is slower than these. The 1000x1000 maze tries only the
-settings that do best on the 300x300 one.
+a range of evaluation sweeps, from its default values or from zero, and on the 4x3 world policy
+iteration too. On the large problems its policy iteration and value iteration are slower. The
+1000x1000 maze tries only the settings that do best on the 300x300 one.
 
 QuantEcon's solvers refuse γ = 1. There its own operators are run as modified policy iteration,
 and stopped as soon as they are within 1e-6 of the answer, with no need to prove it.
@@ -28,8 +28,11 @@ from .harness import Comparison, best_seconds
 TOL = 1e-6
 GAMMA = 0.99
 Setting = tuple[int | None, float | None]  # Evaluation sweeps (None for exact), first values.
-MODIFIED: list[Setting] = [(k, first) for k in (10, 20, 40, 80, 160) for first in (None, 0.0)]
-EXACT: list[Setting] = [(None, None)]
+EXACT: Setting = None, None
+
+
+def modified(*sweeps: int) -> list[Setting]:
+    return [(k, first) for k in sweeps for first in (None, 0.0)]
 
 
 def measure() -> Iterator[Comparison]:
@@ -37,18 +40,18 @@ def measure() -> Iterator[Comparison]:
     yield compare("300x300 maze", walled(300, 300).mdp, must_reach=2)
     yield compare("1000x1000 maze", walled(1000, 1000).mdp, [(20, 0.0), (40, 0.0)], must_reach=4)
     yield compare("300x300 open field", walled(300, 300, walls=0).mdp)
-    yield compare("301x301 corridors", maze(301, 301, gamma=GAMMA).mdp, MODIFIED + EXACT)
+    yield compare("301x301 corridors", maze(301, 301, gamma=GAMMA).mdp, modified(10, 20, 40))
     yield compare("300x300, 8 exits", scattered(["5", "3", "2", "1", "1", "-1", "-1", "-5"]))
     yield compare("300x300, no exit, 8 paying cells", scattered(["c"] * 8))
     yield compare("300x300 maze, slip 0.6", walled(300, 300, slip=0.6).mdp)
     yield compare("300x300 maze, γ = 1", walled(300, 300, gamma=1).mdp)
-    yield compare("random MDP, 50,000 states, 5 outcomes", random_mdp(5), [(5, 0.0), *MODIFIED])
-    yield compare("random MDP, 50,000 states, 1 outcome", random_mdp(1), MODIFIED + EXACT)
-    yield compare("4x3 world", load_world("4x3", gamma=GAMMA).mdp, MODIFIED + EXACT)
+    yield compare("random MDP, 50,000 states, 5 outcomes", random_mdp(5), modified(3, 5, 10, 20))
+    yield compare("random MDP, 50,000 states, 1 outcome", random_mdp(1), modified(40, 80, 160, 320))
+    yield compare("4x3 world", load_world("4x3", gamma=GAMMA).mdp, [*modified(5, 20), EXACT])
 
 
 def compare(
-    name: str, mdp: MDP, settings: Sequence[Setting] = MODIFIED, must_reach: float | None = None
+    name: str, mdp: MDP, settings: Sequence[Setting] = (), must_reach: float | None = None
 ) -> Comparison:
     peer = as_discrete_dp(mdp)
     exact = np.append(value_iteration(mdp, tol=1e-11).values, 0.0)[: peer.num_states]
@@ -60,6 +63,7 @@ def compare(
         assert abs(results[-1][: mdp.n_states] - exact[: mdp.n_states]).max() <= TOL
         return best
 
+    settings = settings or modified(10, 20, 40, 80)
     solvers = {setting: functools.partial(run_peer, peer, exact, *setting) for setting in settings}
     trials = {setting: seconds(solve, 1) for setting, solve in solvers.items()}
     sweeps, _ = fastest = min(trials, key=trials.__getitem__)

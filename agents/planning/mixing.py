@@ -12,7 +12,7 @@ from .sweeps import sweep_greedily, sweep_policy
 from .table import Packed, Table
 
 STALLED = 8  # Give up after this many sweeps or rounds that do not halve the change.
-TRUSTED_STEPS = 1e6  # For longer episodes, a residual at rounding says too little about the error.
+TRUSTED_STEPS = 1e9  # For longer episodes, a residual at rounding says too little about the error.
 
 
 def approach(packed: Packed, tol: float, residuals: list[float]) -> None:

@@ -9,6 +9,8 @@ from gridworld_env.jit import kernel
 
 from .arrays import ROUNDING, Flags, Floats, Integers, Outcomes, outcomes_of
 
+LARGEST_REWARD = 1e200
+
 
 @dataclass
 class Problem:
@@ -31,7 +33,10 @@ class Problem:
     @classmethod
     def of(cls, mdp: MDP, gamma: float) -> "Problem":
         rewards, leaks = np.empty(len(mdp.offsets) - 1), np.empty(len(mdp.offsets) - 1)
-        _summarise(outcomes_of(mdp), gamma, rewards, leaks)
+        if (largest := _summarise(outcomes_of(mdp), gamma, rewards, leaks)) > LARGEST_REWARD:
+            raise ValueError(
+                f"rewards of {largest:.3g} could overflow; they must be within ±{LARGEST_REWARD:g}"
+            )
         return cls(mdp, gamma, rewards, leaks)
 
     def allowed(self) -> Flags:
@@ -39,7 +44,8 @@ class Problem:
 
 
 @kernel
-def _summarise(mdp: Outcomes, gamma: float, rewards: Floats, leaks: Floats) -> None:
+def _summarise(mdp: Outcomes, gamma: float, rewards: Floats, leaks: Floats) -> float:
+    largest = 0.0
     for row in range(len(rewards)):
         reward = size = ending = 0.0
         for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
@@ -50,3 +56,5 @@ def _summarise(mdp: Outcomes, gamma: float, rewards: Floats, leaks: Floats) -> N
         # A fair bet must come to exactly 0, or repeating it would gain or lose without bound.
         rewards[row] = reward if abs(reward) > ROUNDING * size else 0.0
         leaks[row] = 1.0 - gamma + gamma * ending
+        largest = max(largest, size)
+    return largest

@@ -46,7 +46,8 @@ def _solve(source: Source, gamma: float | None, tol: float, method: Method) -> S
     gamma = discount(mdp.gamma, gamma)
     problem = Problem.of(mdp, gamma)
     loops = close_free_loops(problem) if gamma == 1 else None
-    values, rows, residuals, error = optimise(problem, method, float(tol))
+    # The values are then within half of tol of both the optimal ones and the policy's own.
+    values, rows, residuals, error = optimise(problem, method, float(tol) / 2)
     q, values = backup(mdp, values if loops is None else values + loops.potential, gamma)
     if loops is not None:
         rows = rows_that_attain(problem, loops, rows, q, values)

@@ -16,7 +16,7 @@ from .table import Packed, Table, choice_value
 
 POLICY_SWEEPS = 3  # Cheap sweeps that keep the choices, after each one that reconsiders them.
 STRIDE = 8  # The layers by which the window advances after each such round.
-WIDE = 256  # A window of this many layers is outrunning the values, and slows down.
+WIDE = 64  # A window of this many layers is outrunning the values, and waits for them.
 SMALL = 256  # Up to this many nodes, the window is the whole table.
 CHUNK = 2_000_000  # The nodes to visit between chances for Ctrl-C.
 COARSEST = 1e-5  # The relative error up to which rounding may excuse missing the tolerance.
@@ -30,7 +30,8 @@ def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
     table, values, n_nodes = packed.table, packed.values, len(packed.values)
     small = n_nodes <= SMALL
     layers = np.array((0, n_nodes)) if small else packed.layers
-    window = np.array((0, len(layers) - 1 if packed.mixes else min(STRIDE, len(layers) - 1)))
+    front = len(layers) - 1 if packed.mixes else min(STRIDE, len(layers) - 1)
+    window = np.array((0, front, front))  # Its back, its front, and the farthest that it has been.
     changes = np.empty(1024)
     # Elimination costs about as much as √n / 4 rounds. With choices to make, several are needed.
     eliminations = 1 if table.end_choice[-1] == n_nodes else 8
@@ -49,7 +50,7 @@ def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
             if error <= tol:
                 return error
             if steps == np.inf or residuals[-1] <= ROUNDING * size / 4:
-                return error if error <= COARSEST * size and not small else None
+                return error if error < COARSEST * size and not small else None
     return None
 
 
@@ -94,6 +95,7 @@ def _sweep_window(
     rounds = visits = 0
     while rounds < len(changes) and visits < max_visits:
         back, front = window[0], window[1]
+        window[2] = reached = max(window[2], front)
         largest, first_moving, last_moving = 0.0, -1, -1
         for layer in range(back, front):
             change = sweep_greedily(table, values, choices, layers[layer], layers[layer + 1])
@@ -108,11 +110,12 @@ def _sweep_window(
         if largest <= goal and front - back == n_layers:
             return True, rounds, visits
         if first_moving < 0:
-            window[0], window[1] = 0, n_layers
+            window[0] = max(reached - 2, 0) if reached < n_layers else 0
+            window[1] = min(reached + STRIDE, n_layers)
             continue
 
         for _ in range(POLICY_SWEEPS):
             sweep_policy(table, values, choices, layers[first_moving], layers[last_moving + 1])
-        stride = STRIDE if last_moving - first_moving < WIDE else 1
-        window[0], window[1] = max(first_moving - 2, 0), min(last_moving + 1 + stride, n_layers)
+        window[0] = max(first_moving - 2, 0)
+        window[1] = min(last_moving + 1 + STRIDE, max(first_moving + WIDE, reached), n_layers)
     return False, rounds, visits

@@ -63,7 +63,9 @@ def pack(problem: Problem) -> Packed:
         n_nodes = len(states)
         nodes[states] = np.arange(n_nodes)
     else:  # A group takes the place of its first member.
-        _, firsts, groups = np.unique(problem.groups[states], True, True)
+        _, firsts, groups = np.unique(
+            problem.groups[states], return_index=True, return_inverse=True
+        )
         n_nodes, places = len(firsts), np.sort(firsts)
         nodes[states] = places.searchsorted(firsts)[groups]
         layers = np.unique(places.searchsorted(layers))

@@ -1,4 +1,5 @@
 import pytest
+
 from gridworld_agents.planning import policy_iteration, value_iteration
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from gridworld_agents.planning import (
     evaluate_policy,
     exit_chances,
@@ -9,7 +10,6 @@ from gridworld_agents.planning import (
     policy_probabilities,
     value_iteration,
 )
-
 from gridworld_env import load_world, maze
 from tests.planning.reference import END, dense, random_mdp, sparse_chain, table
 
@@ -45,8 +45,9 @@ def test_a_swinging_total_over_a_long_horizon(steps):
 @pytest.mark.parametrize("gamma", [1, 0.9999])
 @pytest.mark.parametrize("size", [8, 24])
 def test_leaps_over_a_long_horizon_agree_with_single_steps(monkeypatch, size, gamma):
-    mdp = maze(size, size, walls=0.1, slip=0.01).mdp  # Traps leak, but slowly.
-    policy = np.random.default_rng(0).integers(4, size=mdp.n_states)
+    mdp = maze(size, size, walls=0, slip=0.01).mdp
+    policy = value_iteration(mdp).policy
+    policy[::5] = (policy[::5] + 2) % 4  # Every fifth cell turns back, which makes a trap.
     moves, rewards = sparse_chain(mdp, policy)
     values = np.zeros(mdp.n_states)
     for _ in range(40_000):

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from gridworld_agents.planning import evaluate_policy, value_iteration
 
+from gridworld_agents.planning import evaluate_policy, value_iteration
 from gridworld_env import World, as_mdp, maze
 from tests.planning.reference import optimal_values_from, sparse_random_mdp
 

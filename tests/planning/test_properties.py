@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+
 from gridworld_agents.planning import (
     GainingLoopError,
     NoFiniteValueError,
@@ -11,7 +12,6 @@ from gridworld_agents.planning import (
     policy_iteration,
     value_iteration,
 )
-
 from tests.planning.reference import brute_force, chain_values, dense, linear_program, random_mdp
 
 PLANNERS = value_iteration, policy_iteration

@@ -5,34 +5,23 @@ import itertools
 import gymnasium as gym
 import numpy as np
 import pytest
+from scipy import sparse
+
 from gridworld_agents.planning import (
     backward_induction,
     evaluate_policy,
     value_iteration,
     value_sweeps,
 )
-from scipy import sparse
-
 from gridworld_env import MDP, World, load_world
+from tests.env.test_built_ins import TEXTBOOK_Q
 from tests.planning.reference import END, dense, table
-
-Q_4X3 = {
-    (1, 3): [0.7772, 0.8116, 0.7372, 0.7666],
-    (2, 3): [0.8272, 0.8678, 0.8272, 0.7828],
-    (3, 3): [0.8810, 0.9178, 0.6750, 0.8121],
-    (1, 2): [0.7616, 0.7209, 0.6766, 0.7209],
-    (3, 2): [0.6603, -0.6871, 0.4152, 0.6411],
-    (1, 1): [0.7053, 0.6309, 0.6603, 0.6709],
-    (2, 1): [0.6159, 0.5802, 0.6159, 0.6553],
-    (3, 1): [0.5925, 0.3975, 0.5535, 0.6114],
-    (4, 1): [-0.7401, 0.2091, 0.3703, 0.3879],
-}
 
 
 def test_the_36_q_values_of_the_4x3_world(solve):
     world = load_world("4x3")
     best = solve(gym.make("GridWorld-4x3-v0"))
-    for cell, q in Q_4X3.items():
+    for cell, q in TEXTBOOK_Q.items():
         assert best.q[world.state(cell)] == pytest.approx(q, abs=5e-5)
         assert best.policy[world.state(cell)] == np.argmax(q)
     assert best.values[[3, 5, 7]].tolist() == [1, 0, -1]
@@ -142,7 +131,8 @@ def test_a_wrapper_that_changes_rewards_is_not_ignored(solve):
         solve(gym.wrappers.TransformReward(gym.make("FrozenLake-v1"), abs))
 
 
-@pytest.mark.parametrize("gamma", [0.99, 1])
-def test_overflow_is_an_error(solve, gamma):
-    with pytest.raises(ValueError, match="overflow"):
-        solve(table([(1e308, 1)], [(1e308, 2)], [(1e308, END)]), gamma)
+def test_overflow_is_an_error(solve):
+    with pytest.raises(ValueError, match=r"1e\+308 could overflow"):
+        solve(table([(1e308, 1)], [(1e308, END)]))
+    with pytest.raises(ValueError, match="values overflow"):
+        solve(table([(-1e100, {1: 1.0, END: 1e-250})], [(-1, 2)], [(-1, {0: 1.0, END: 1e-250})]))

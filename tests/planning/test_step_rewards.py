@@ -2,8 +2,8 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from gridworld_agents.planning import evaluate_policy, thresholds, value_iteration
 
+from gridworld_agents.planning import evaluate_policy, thresholds, value_iteration
 from gridworld_env import World, load_world, maze
 
 CHANGES = [-1.649707, -1.564259, -0.731138, -0.452624, -0.084989, -0.044833, -0.027357, -0.022145]

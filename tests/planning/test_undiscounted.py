@@ -3,6 +3,8 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
 from gridworld_agents.planning import (
     GainingLoopError,
     NoFiniteValueError,
@@ -10,8 +12,6 @@ from gridworld_agents.planning import (
     expected_steps,
     value_iteration,
 )
-from gymnasium.envs.toy_text.frozen_lake import generate_random_map
-
 from gridworld_env import MDP, World, load_world, maze
 from tests.planning.reference import END, table
 
