@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import gymnasium as gym
 import pandas as pd
+
 from gridworld_agents.neural import NeuralReinforce
 
 ENV_ID = "CartPole-v1"

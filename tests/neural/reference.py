@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+
 from gridworld_agents.neural.network import OneHotNetwork
 
 

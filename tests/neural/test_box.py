@@ -1,12 +1,12 @@
 """Whole runs on observations from a Box."""
 
-import gridworld_agents as ga
 import gymnasium as gym
 import numpy as np
 import pytest
+
+import gridworld_agents as ga
 from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
 from gridworld_agents.neural.vectors import Vectors
-
 from gridworld_env import coordinates, make_env, one_hot
 
 each_agent = pytest.mark.parametrize("cls", [NeuralQLearning, NeuralSarsa, NeuralReinforce])

@@ -1,11 +1,11 @@
 """Whole runs on discrete observations. All compiled runs of an agent share one compilation."""
 
-import gridworld_agents as ga
 import gymnasium as gym
 import numpy as np
 import pytest
-from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
 
+import gridworld_agents as ga
+from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
 from gridworld_env import MDP, as_mdp, make_env, maze
 
 each_agent = pytest.mark.parametrize("cls", [NeuralQLearning, NeuralSarsa, NeuralReinforce])

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import torch
+
 from gridworld_agents.neural.ascent import LATER_LAYERS, Ascent
 from gridworld_agents.neural.estimator import Estimator
 from gridworld_agents.neural.network import Network, OneHotNetwork
-
 from tests.neural.reference import TorchNetwork, assert_weights, scramble
 
 VECTOR = np.array([0.3, -0.8, 0.0, 0.5])

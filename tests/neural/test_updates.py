@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 import torch
+
 from gridworld_agents import Step
 from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
-
 from tests.neural.reference import TorchNetwork, assert_weights, scramble
 
 HERE, THERE = 8, 9
