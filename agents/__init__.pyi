@@ -3,8 +3,12 @@ from .catalog import AGENTS as AGENTS
 from .checker import AgentCheckError as AgentCheckError
 from .checker import check_agent as check_agent
 from .compiling import CompileError as CompileError
+from .experiments import Scorer as Scorer
+from .experiments import gap as gap
 from .experiments import summarize as summarize
 from .experiments import sweep as sweep
+from .experiments import write_csv as write_csv
+from .layout import grid_layout as grid_layout
 from .learners.action_values import ActionValueAgent as ActionValueAgent
 from .learners.actor_critic import ActorCritic as ActorCritic
 from .learners.double_q import DoubleQLearning as DoubleQLearning

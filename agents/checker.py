@@ -35,6 +35,7 @@ class Probe(NamedTuple):
     story: str
     remedy: str
     time_limit: int = 100
+    gamma: float = GAMMA
 
 
 LEARNS = Probe(
@@ -44,7 +45,8 @@ PROBES = {
     "bootstrapping past a terminal": Probe(
         (PROBED, 1.0, True),
         right=1,
-        wrong=1 / (1 - GAMMA),
+        wrong=4,
+        gamma=0.75,  # So that ignoring gamma does not look like this bug.
         story="pays 1 and ends",
         remedy="when `step.terminated`, the target is the reward alone",
     ),
@@ -93,7 +95,7 @@ def check_agent(cls: type[Agent], **settings: Any) -> None:
 
 def _world(probe: Probe) -> Any:
     # The safe action pays what lies half-way, so the bug also shows in the policy alone.
-    safe = [(1.0, END, GAMMA * (probe.right + probe.wrong) / 2, True)]
+    safe = [(1.0, END, probe.gamma * (probe.right + probe.wrong) / 2, True)]
     table = {
         CHOICE: [safe, [(1.0, PROBED, 0.0, False)]],
         PROBED: 2 * [[(1.0, *probe.outcome)]],
@@ -105,7 +107,7 @@ def _world(probe: Probe) -> Any:
 
 
 def _misjudges(make: Make, probe: Probe) -> str | None:
-    agent = make(_world(probe)).learn(STEPS)
+    agent = make(_world(probe), gamma=probe.gamma).learn(STEPS)
     if hasattr(agent, "values"):
         value = agent.values[PROBED]
         is_right = (value - (probe.right + probe.wrong) / 2) * (probe.right - probe.wrong) > 0
@@ -113,7 +115,7 @@ def _misjudges(make: Make, probe: Probe) -> str | None:
     else:
         is_right = (agent.best_actions(CHOICE) == ONWARD) == (probe.right > probe.wrong)
         seen = f"it acts as if that were {probe.wrong:g}"
-    fact = f"at gamma {GAMMA}, a state that {probe.story} is worth {probe.right:g}"
+    fact = f"at gamma {probe.gamma}, a state that {probe.story} is worth {probe.right:g}"
     return None if is_right else f"{fact}, but {seen}; {probe.remedy}"
 
 

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import gridworld_agents as ga
 import pandas as pd
-from gridworld_agents.experiments import Scorer
 from matplotlib.figure import Figure
 
+import gridworld_agents as ga
+from gridworld_agents.experiments import Scorer
 from gridworld_env.sources import make_env
 
 Agents = dict[str, Callable[..., ga.Agent]]

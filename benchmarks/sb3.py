@@ -17,9 +17,10 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-import gridworld_agents as ga
 import numpy as np
 import pandas as pd
+
+import gridworld_agents as ga
 from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
 
 from . import sb3_report

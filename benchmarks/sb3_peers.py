@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 import stable_baselines3 as sb3
 import torch
-from gridworld_agents.experiments import Scorer
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+from gridworld_agents.experiments import Scorer
 from gridworld_env.inspection import time_limit
 
 EVERY = 2500  # Steps between checkpoints. The length of each peer's rollout must divide it.

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-import gridworld_agents as ga
 import numpy as np
 import pandas as pd
-from gridworld_agents.experiments import Scorer
-from gridworld_agents.neural import NeuralQLearning
 from matplotlib.figure import Figure
 
+import gridworld_agents as ga
+from gridworld_agents.experiments import Scorer
+from gridworld_agents.neural import NeuralQLearning
 from gridworld_env.sources import make_env
 
 DRAWN = ("NeuralQLearning", "NeuralReinforce", "QLearning", "ModelBased")

@@ -16,10 +16,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-import gridworld_agents as ga
 import numpy as np
-from gridworld_agents.experiments import Scorer
 
+import gridworld_agents as ga
+from gridworld_agents.experiments import Scorer
 from gridworld_env.sources import make_env
 
 from .harness import Comparison, best_seconds

@@ -39,10 +39,8 @@ def centre(world: World, state: int) -> Point:
 def paint_cells(world: World, size: int) -> Image.Image:
     """The map, at `size` pixels to a cell. Each distinct cell is drawn once, then copied."""
     symbols, tiles = world.grid.symbols, world.grid.tiles
-    # A best exit that costs just what any step does is the goal of a shortest-path problem.
-    best = world.cell_rewards.max(where=world.exits, initial=-np.inf)
-    goal = best if best == world.settings.step_reward else None
-    fills = [_fill(tile, goal) for tile in tiles]
+    goal_rewards = np.unique(world.cell_rewards[world.goals])
+    fills = [_fill(tile, tile.reward in goal_rewards) for tile in tiles]
     if size < SMALLEST_DECORATED:
         pixels = world.grid.spread(np.array(fills, np.uint8))
         return Image.fromarray(pixels.repeat(size, axis=0).repeat(size, axis=1))
@@ -76,9 +74,9 @@ def reward_label(reward: float) -> str:
     return f"{reward:+g}" if reward else "0"
 
 
-def _fill(tile: Tile, goal: float | None) -> Colour:
+def _fill(tile: Tile, is_goal: bool) -> Colour:
     if tile.reward and tile.kind == "exit":
-        return GOOD if tile.reward > 0 or tile.reward == goal else BAD
+        return GOOD if is_goal else BAD
     if tile.reward and tile.kind == "floor":
         return (206, 236, 224) if tile.reward > 0 else (250, 220, 198)
     return FILLS[tile.kind]

@@ -131,6 +131,13 @@ class World(ReadOnly):
         states = np.flatnonzero(self.cells_of("jump")).tolist()
         return {self.cell(s): self.grid.tiles[self.grid.index_of.flat[s]].to for s in states}
 
+    @property
+    def goals(self) -> Mask:
+        """The exits worth reaching: those that pay, or else the best if they cost just a step."""
+        best = self.cell_rewards.max(where=self.exits, initial=-np.inf)
+        ends_shortest_path = (self.cell_rewards == best) & (best == self.settings.step_reward < 0)
+        return np.asarray(self.exits & ((self.cell_rewards > 0) | ends_shortest_path))
+
     def cells_of(self, *kinds: Kind) -> Mask:
         """Where the map has a tile of one of these kinds."""
         return self.grid.spread([tile.kind in kinds for tile in self.grid.tiles])

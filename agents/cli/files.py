@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from .. import plots
+from ..layout import grid_layout
 from ..plots.subjects import layout_of
 from ..training.agent import Agent
 from ..training.settings import one_of
@@ -54,7 +55,7 @@ def check_figure(
             raise ValueError("--figure chooses what --plot FILE draws; give that too")
         if is_animation(path) and figure != "values":
             raise ValueError(f"an animation shows values; save --figure {figure} as .png")
-    if path and figure != "convergence" and plots.grid_layout(task.env) is None:
+    if path and figure != "convergence" and grid_layout(task.env) is None:
         raise ValueError(f"{task.name} has no map for --plot to draw")
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from ..layout import Layout
 from ..planning.arrays import Flags, Floats
-from ..plots.layout import Layout
 from ..recordings.names import Names
 from . import terminal
 from .output import decimals_for, fixed, show_table

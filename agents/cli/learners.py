@@ -113,7 +113,11 @@ def tables_of(agent: Agent) -> dict[str, Any]:
 
 
 def _settings(agent: Agent) -> dict[str, Any]:
-    return {name: value for name, value in agent.settings.items() if name != "policy"}
+    return {
+        name: value
+        for name, value in agent.settings.items()
+        if name != "policy" and value is not None
+    }
 
 
 def _letters(name: str) -> str:

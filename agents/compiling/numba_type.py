@@ -8,8 +8,8 @@ has no inheritance or disk cache, and counts references on every call.
 import functools
 import hashlib
 import inspect
-from collections.abc import Callable, Hashable
-from types import CellType, FunctionType
+from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -18,7 +18,8 @@ from numba import extending, types
 from numba.core import cgutils, errors
 from numba.core.typing import templates
 
-from .objects import CompileError, Layout, is_constant, numbers, outside_names
+from .functions import inlined
+from .objects import CompileError, Layout, is_constant, numbers
 
 _EXAMPLES = {bool: True, int: 0, float: 0.0, np.random.Generator: np.random.default_rng(0)}
 _BY_NAME: dict[str, "ObjectType"] = {}
@@ -50,8 +51,15 @@ class ObjectType(types.Type):  # type: ignore[misc]
         of_class = inspect.getattr_static(self.layout.cls, name, None)
         return isinstance(of_class, FunctionType) and name not in dict(self.layout.constants)
 
+    def check_assignment(self, name: str, given: Any, context: Any) -> None:
+        field = self.fields.get(name)
+        if not isinstance(field, types.Array | types.Number | types.Boolean):
+            raise errors.TypingError(f"`{name}` can change only if `setup` makes it a number")
+        if context.unify_pairs(field, given) != field:
+            raise errors.TypingError(f"`{name}` starts as {field}, so it cannot be set to {given}")
+
     def compiled(self, name: str) -> Any:
-        return types.Dispatcher(_inlined(self.constant(name), self.layout.frozen))
+        return types.Dispatcher(inlined(self.constant(name), self.layout.frozen))
 
 
 def _field_type(kind: Any) -> Any:
@@ -62,28 +70,6 @@ def _field_type(kind: Any) -> Any:
     dtype, dimensions, contiguous, writeable = kind
     order = "C" if contiguous else "A"
     return types.Array(numba.from_dtype(dtype), dimensions, order, readonly=not writeable)
-
-
-@functools.cache
-def _inlined(function: FunctionType, frozen: Hashable) -> Any:
-    """A compiled copy of `function` that calls compiled copies of the functions it names."""
-    helpers = {
-        name: _inlined(value, frozen)
-        for name, value in outside_names(function).items()
-        if isinstance(value, FunctionType) and value is not function
-    }
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    closure = tuple(CellType(helpers[name]) if name in helpers else cell for name, cell in cells)
-    names = function.__globals__ | helpers
-    copy = FunctionType(function.__code__, names, None, function.__defaults__, closure)
-    return numba.njit(
-        copy,
-        forceinline=True,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        error_model="numpy",
-        boundscheck=frozen is not None,  # A slip in a user's code must raise, not corrupt memory.
-    )
 
 
 @extending.register_model(ObjectType)
@@ -156,22 +142,16 @@ def _read(context: Any, builder: Any, owner: ObjectType, pointer: Any, name: str
 
 @extending.lower_setattr_generic(ObjectType)  # type: ignore[untyped-decorator]
 def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    (owner, given), (pointer, value) = signature.args, args
-    field = owner.fields.get(name)
+    (owner, field), (pointer, value) = signature.args, args
     if isinstance(field, types.Array):
         # `self.table *= 2` assigns the same array back, which needs no work.
         old = context.make_helper(builder, field, _read(context, builder, owner, pointer, name))
-        new = context.make_helper(builder, field, context.cast(builder, value, given, field))
+        new = context.make_helper(builder, field, value)
         with builder.if_then(builder.icmp_unsigned("!=", old.data, new.data), likely=False):
             message = f"compiled code cannot replace an array: write `self.{name}[:] = ...`"
             context.call_conv.return_user_exc(builder, CompileError, (message,))
         return
-    if not isinstance(field, types.Number | types.Boolean):
-        raise errors.TypingError(f"`{name}` can change only if `setup` makes it a number")
-    if context.typing_context.unify_pairs(field, given) != field:
-        raise errors.TypingError(f"`{name}` starts as {field}, so it cannot be set to {given}")
-    address = _address(builder, owner, pointer, name)
-    builder.store(context.cast(builder, value, given, field), address)
+    builder.store(value, _address(builder, owner, pointer, name))
 
 
 @extending.overload(numbers, jit_options={"forceinline": True})

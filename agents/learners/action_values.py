@@ -7,12 +7,10 @@ from numpy.typing import NDArray
 
 from ..training.agent import Agent
 from ..training.choices import Floats
-from ..training.schedules import VisitDecay, fraction, schedule
+from ..training.schedules import Exponential, StepDecay, VisitDecay, fraction, schedule
 from ..training.settings import Setting, number, one_of
 from ..training.step import Step
-from .exploration import EXPLORATIONS
-
-_SETTING_OF = {"epsilon-greedy": "epsilon", "softmax": "temperature", "optimism": "bonus"}
+from .exploration import EXPLORATIONS, KIND_OF, Amount
 
 
 class ActionValueAgent(Agent):
@@ -21,29 +19,30 @@ class ActionValueAgent(Agent):
     Settings:
         learning_rate: the step size η, a number or a schedule.
         exploration: "epsilon-greedy", "softmax" or "optimism".
-        epsilon, temperature, bonus: how much each of those explores, a number or a schedule. The
-            last two are in units of the largest reward seen.
+        epsilon, temperature, bonus: how much each of those explores, a number or a schedule.
+            Giving one chooses its kind of exploration.
+        relative: whether `temperature` and `bonus` are in units of the largest reward seen, so
+            that the scale of the rewards does not matter. It is on unless one of them is given.
         initial_value: where every q starts.
     """
 
-    learning_rate = Setting(VisitDecay(1, 0, half_life=8), fraction)
+    learning_rate = Setting(VisitDecay(1, 0, half_life=12), fraction)
     exploration = Setting("epsilon-greedy", one_of(*EXPLORATIONS), fixed=True)
-    epsilon = Setting(VisitDecay(1, 0, half_life=200), fraction)
-    temperature = Setting(VisitDecay(1, 0, half_life=100), schedule())
-    bonus = Setting(0.5, schedule())
+    epsilon = Amount(StepDecay(1, 0.1, half_life=15_000), fraction)
+    temperature = Amount(Exponential(0.35, 0.01, half_life=11_000), schedule())
+    bonus = Amount(3.0, schedule())
+    relative = Setting(True)
     initial_value = Setting(0.0, number(), fixed=True)
 
     def __init__(self, env: Any, **settings: Any) -> None:
+        given = [name for name in KIND_OF if settings.get(name) is not None]
+        if given:
+            settings.setdefault("exploration", KIND_OF[given[0]])
+            settings.setdefault("relative", given == ["epsilon"])
         super().__init__(env, **settings)
         self.explorer = EXPLORATIONS[self.exploration]()
         self.scratch = np.zeros(self.n_actions)
-        for kind, name in _SETTING_OF.items():
-            setting = self.declared_settings()[name]
-            changed = getattr(self, name) != setting.check(setting.default, name)
-            if changed and kind != self.exploration:
-                raise ValueError(
-                    f"{name} applies to exploration={kind!r}, not {self.exploration!r}"
-                )
+        self.leaders = np.zeros(self.n_states, np.int64)
 
     def setup(self) -> None:
         self.q = np.full((self.n_states, self.n_actions), self.initial_value)
@@ -68,16 +67,34 @@ class ActionValueAgent(Agent):
 
     def move_toward(self, step: Step, target: float) -> None:
         """q(s, a) ← q(s, a) + η (target - q(s, a))."""
-        self.adjust(self.q, (step.state, step.action), step, target, self.step_size(step))
+        new = self.adjust(self.q, (step.state, step.action), step, target, self.step_size(step))
+        if new > self.q[step.state, self.leaders[step.state]]:
+            self.leaders[step.state] = step.action
 
     @property
     def policy(self) -> NDArray[Any]:
-        """The action with the largest q in each state."""
-        actions: NDArray[Any] = self.q.argmax(axis=1)
-        return actions
+        """The action with the largest q in each state. A tie goes to the one that was first there.
+
+        With no discount and no step cost, walking into a wall comes to tie with the way out.
+        """
+        q, states = self.q, np.arange(self.n_states)
+        best = q.argmax(axis=1)
+        return np.where(q[states, self.leaders] == q[states, best], self.leaders, best)
 
     @property
     def values(self) -> Floats:
         """The largest q in each state."""
         values: Floats = self.q.max(axis=1)
         return values
+
+
+class OnPolicyAgent(ActionValueAgent):
+    """Defaults for an agent that learns the q of its own behaviour.
+
+    That behaviour must become greedy, and the steps must stay large enough to follow it. Softmax
+    seldom tries what it knows to be bad, so exploring does not make a narrow path look deadly.
+    """
+
+    learning_rate = Setting(VisitDecay(0.5, 0, half_life=90), fraction)
+    exploration = Setting("softmax", one_of(*EXPLORATIONS), fixed=True)
+    epsilon = Amount(StepDecay(0.7, 0, half_life=7000), fraction)

@@ -3,6 +3,8 @@
 import numpy as np
 
 from ..training.choices import Floats
+from ..training.schedules import VisitDecay, fraction
+from ..training.settings import Setting
 from ..training.step import Step
 from .action_values import ActionValueAgent
 
@@ -11,6 +13,9 @@ class DoubleQLearning(ActionValueAgent):
     """Q-learning without the upward bias of max. One of two tables, by coin toss, picks the next
     action and the other values it: q₁(s, a) moves toward r + γ q₂(s', argmax q₁(s', ·)).
     """
+
+    # Each table gets only half of the visits.
+    learning_rate = Setting(VisitDecay(1, 0, half_life=24), fraction)
 
     def setup(self) -> None:
         self.tables = np.full((2, self.n_states, self.n_actions), self.initial_value)

@@ -1,5 +1,6 @@
 """Dyna-Q (Sutton, 1990; Sutton and Barto, section 8.2)."""
 
+from ..training.schedules import VisitDecay, fraction
 from ..training.settings import Setting, whole_number
 from ..training.step import Step
 from .counts import Counts
@@ -14,6 +15,7 @@ class DynaQ(QLearning):
     """
 
     planning_steps = Setting(10, whole_number(0))
+    learning_rate = Setting(VisitDecay(0.4, 0, half_life=5), fraction)  # It is applied often.
 
     q_learning_update = QLearning.update
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..training.agent import Agent
 from ..training.choices import Floats, Integers
-from ..training.schedules import Schedule
+from ..training.schedules import Schedule, VisitDecay, fraction
 from ..training.settings import Setting, number, one_of
 from ..training.step import Step
 from .action_values import ActionValueAgent
@@ -105,3 +105,4 @@ class QLambda(_ControlWithTraces, QLearning):
     """Watkins's Q(λ): an action that is not greedy cuts all earlier traces."""
 
     follows_exploration = False
+    learning_rate = Setting(VisitDecay(0.7, 0, half_life=8), fraction)

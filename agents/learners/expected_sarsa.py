@@ -1,10 +1,10 @@
 """Expected SARSA (van Seijen et al., 2009; Sutton and Barto, section 6.6)."""
 
 from ..training.step import Step
-from .action_values import ActionValueAgent
+from .action_values import OnPolicyAgent
 
 
-class ExpectedSarsa(ActionValueAgent):
+class ExpectedSarsa(OnPolicyAgent):
     """SARSA without the noise of a': q(s, a) moves toward r + γ Σ π(a' | s') q(s', a')."""
 
     def update(self, step: Step) -> None:

@@ -1,15 +1,33 @@
 """Ways to turn action values into behaviour that also explores."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..compiling import Compilable
 from ..training.choices import Floats
+from ..training.schedules import Schedule
+from ..training.settings import Setting
 
 if TYPE_CHECKING:
     from .action_values import ActionValueAgent
 
 TINY = 1e-300
+KIND_OF = {"epsilon": "epsilon-greedy", "temperature": "softmax", "bonus": "optimism"}
+
+
+class Amount(Setting[Schedule]):
+    """The setting of one kind of exploration. Under another kind it is None, and stays so."""
+
+    def __set__(self, agent: Any, value: Any) -> None:
+        kind = KIND_OF[self.name]
+        if agent.exploration == kind:
+            super().__set__(agent, value)
+        elif value is None or value is self.default:
+            vars(agent)[self.name] = None
+        else:
+            raise ValueError(
+                f"{self.name} applies to exploration={kind!r}, not {agent.exploration!r}"
+            )
 
 
 class Exploration(Compilable):
@@ -37,26 +55,31 @@ class EpsilonGreedy(Exploration):
 
 
 class Softmax(Exploration):
-    """Chances in proportion to exp(q / T), where T is `temperature` times the largest reward."""
+    """Chances in proportion to exp(q / T), where T is `temperature`."""
 
     def chances(self, agent: "ActionValueAgent", state: int) -> Floats:
-        temperature = agent.now(agent.temperature, state) * agent.largest_reward
+        temperature = agent.now(agent.temperature, state) * unit(agent)
         agent.softmax(agent.action_values(state), max(temperature, TINY), agent.scratch)
         return agent.scratch
 
 
 class Optimism(Exploration):
-    """The best of q + c √(ln N(s) / N(s, a)), where c is `bonus` times the largest reward."""
+    """The best of q + c √(ln N(s) / N(s, a)), where c is `bonus`."""
 
     def chances(self, agent: "ActionValueAgent", state: int) -> Floats:
         q, scores = agent.action_values(state), agent.scratch
-        weight = agent.now(agent.bonus, state) * max(agent.largest_reward, TINY)
+        weight = agent.now(agent.bonus, state) * unit(agent)
         log_visits = math.log(agent.state_counts[state] + 1)
         for action in range(agent.n_actions):
             tries = agent.visit_counts[state, action]
             doubt = weight * math.sqrt(log_visits / tries) if tries > 0 else math.inf
             scores[action] = q[action] + doubt
         return share_among_best(agent, scores, 0.0)
+
+
+def unit(agent: "ActionValueAgent") -> float:
+    """What a temperature or a bonus is measured in."""
+    return max(agent.largest_reward, TINY) if agent.relative else 1.0
 
 
 def share_among_best(agent: "ActionValueAgent", scores: Floats, epsilon: float) -> Floats:

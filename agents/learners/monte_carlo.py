@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..compiling import Compilable
-from ..training.schedules import VisitDecay, fraction
+from ..training.schedules import StepDecay, VisitDecay, fraction
 from ..training.settings import Setting, one_of
 from .action_values import ActionValueAgent
 from .episodes import Episode, EpisodicAgent
+from .exploration import Amount
 from .prediction import PredictionAgent
 
 
@@ -67,7 +68,8 @@ class MonteCarloControl(EpisodicAgent, ActionValueAgent):
 
     visits = Setting("first", one_of("every", "first"), fixed=True)
     exploring_starts = Setting(False)
-    learning_rate = Setting(VisitDecay(1, 0, half_life=2), fraction)
+    learning_rate = Setting(VisitDecay(0.5, 0, half_life=10), fraction)
+    epsilon = Amount(StepDecay(1, 0, half_life=20_000), fraction)
 
     def setup(self) -> None:
         super().setup()

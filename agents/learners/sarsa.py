@@ -1,10 +1,10 @@
 """SARSA (Rummery and Niranjan, 1994; Sutton and Barto, section 6.4)."""
 
 from ..training.step import Step
-from .action_values import ActionValueAgent
+from .action_values import OnPolicyAgent
 
 
-class Sarsa(ActionValueAgent):
+class Sarsa(OnPolicyAgent):
     """Learns the q of its own behaviour: q(s, a) moves toward r + γ q(s', a').
 
     The next action a' is chosen before the update, and is then really taken.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..training.agent import Agent
 from ..training.choices import Floats
-from ..training.schedules import VisitDecay, fraction, schedule
+from ..training.schedules import StepDecay, VisitDecay, fraction, schedule
 from ..training.settings import Setting
 from ..training.step import Step
 
@@ -25,9 +25,9 @@ class SoftmaxPolicyAgent(Agent):
         value_learning_rate: the step size of `values`.
     """
 
-    learning_rate = Setting(0.03, schedule())
+    learning_rate = Setting(StepDecay(0.12, 0, half_life=100_000), schedule())
     normalize = Setting(True)
-    value_learning_rate = Setting(VisitDecay(1, 0.02, half_life=4), fraction)
+    value_learning_rate = Setting(VisitDecay(1, 0.05, half_life=4), fraction)
 
     def __init__(self, env: Any, **settings: Any) -> None:
         settings.setdefault("normalize", "learning_rate" not in settings)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from ..learners.action_values import ActionValueAgent
+from ..learners.exploration import Amount
 from ..learners.q_learning import QLearning
 from ..learners.sarsa import Sarsa
 from ..training.choices import Floats
@@ -28,7 +29,8 @@ class NeuralActionValueAgent(NeuralAgent, ActionValueAgent):
     normalize = Setting(True, fixed=True)
 
     box_defaults: ClassVar[Mapping[str, Any]] = {
-        "learning_rate": VisitDecay(0.15, 0.02, half_life=500)
+        "learning_rate": VisitDecay(0.15, 0.02, half_life=500),
+        "exploration": "epsilon-greedy",
     }
 
     def __init__(self, env: Any, **settings: Any) -> None:
@@ -76,13 +78,13 @@ class NeuralActionValueAgent(NeuralAgent, ActionValueAgent):
         return q
 
 
-class NeuralQLearning(QLearning, NeuralActionValueAgent):
+class NeuralQLearning(NeuralActionValueAgent, QLearning):
     """One gradient step on ½(q(s, a) - y)², with y = r + γ max q(s', ·) held constant."""
 
-    epsilon = Setting(VisitDecay(1, 0.1, half_life=100), fraction)
+    epsilon = Amount(VisitDecay(1, 0.1, half_life=100), fraction)
 
 
-class NeuralSarsa(Sarsa, NeuralActionValueAgent):
+class NeuralSarsa(NeuralActionValueAgent, Sarsa):
     """One gradient step on ½(q(s, a) - y)², with y = r + γ q(s', a') held constant."""
 
-    epsilon = Setting(VisitDecay(1, 0.05, half_life=400), fraction)
+    epsilon = Amount(VisitDecay(1, 0.05, half_life=400), fraction)

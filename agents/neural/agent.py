@@ -33,11 +33,8 @@ class NeuralAgent(Agent):
     box_defaults: ClassVar[Mapping[str, Any]] = {}
     """Defaults for a `Box`, where each step also moves the estimates of similar observations."""
 
-    def __init__(self, env: Any, **settings: Any) -> None:
-        super().__init__(env, **settings)
-        if self.observes_box:
-            for name, default in self.box_defaults.items():
-                setattr(self, name, settings.get(name, default))
+    def default_of(self, setting: Setting[Any]) -> Any:
+        return (self.box_defaults if self.observes_box else {}).get(setting.name, setting.default)
 
     def read_observations(self, space: gym.Space[Any]) -> Any:
         self.observes_box = isinstance(space, gym.spaces.Box)

@@ -12,7 +12,5 @@ from .grids import q_values as q_values
 from .grids import solution_png as solution_png
 from .grids import values as values
 from .grids import visits as visits
-from .layout import Layout as Layout
-from .layout import grid_layout as grid_layout
 from .panels import learned_and_exact as learned_and_exact
 from .panels import thresholds as thresholds

@@ -12,13 +12,13 @@ from matplotlib.axes import Axes
 from gridworld_env import checks
 from gridworld_env.sources import Source, as_mdp, discount
 
+from ..layout import Layout
 from ..planning.arrays import Floats
 from ..planning.bellman import backup
 from ..training.agent import Agent
 from . import player, style
 from .board import Board, figure_inches
 from .files import ANIMATION_SUFFIXES, check_path
-from .layout import Layout
 from .overlays import ValueScale, draw_values
 from .scenery import draw_map
 from .subjects import best_of, choices_of, layout_of, share, table_of

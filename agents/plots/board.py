@@ -11,9 +11,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from ..layout import Layout, Mask
 from ..planning.arrays import Floats
 from . import style
-from .layout import Layout, Mask
 from .marks import CIRCLE, CellText, Points, arrow_outlines, as_xy
 
 States = NDArray[np.intp]

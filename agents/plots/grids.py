@@ -13,11 +13,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
+from ..layout import grid_layout
 from ..planning import Solution
 from ..planning.arrays import Flags, Floats
 from . import style
 from .board import Board, figure_inches
-from .layout import grid_layout
 from .marks import CIRCLE, action_region, fitting_share, number_labels
 from .overlays import ValueScale, draw_chances, draw_choices, draw_values
 from .scenery import draw_map

@@ -14,11 +14,11 @@ from gridworld_env import load_world
 from gridworld_env.catalog import WorldSource
 
 from .. import planning
+from ..layout import Layout
 from ..planning import PolicyRange, evaluate_policy, value_iteration
 from ..training.agent import Agent
 from . import style
 from .board import grid_inches
-from .layout import Layout
 from .overlays import ValueScale, draw_choices, draw_values
 from .scenery import draw_map
 from .subjects import choices_of, layout_of, share, table_of

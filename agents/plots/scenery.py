@@ -8,9 +8,9 @@ from matplotlib.patches import FancyArrowPatch, Patch
 from gridworld_env import World
 from gridworld_env.scenery import MOST_JUMP_ARROWS, reward_label
 
+from ..layout import Layout
 from . import style
 from .board import CELL_INCHES, Board, States
-from .layout import Layout
 from .marks import SQUARE, as_xy, fitting_share
 
 MOST_PINS = 50

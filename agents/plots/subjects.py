@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from gridworld_env.sources import Source
 
+from ..layout import Layout, grid_layout
 from ..planning import Solution, policy_probabilities
 from ..planning.arrays import Flags, Floats
 from ..planning.solution import TIE
 from ..training.agent import Agent
-from .layout import Layout, grid_layout
 
 Subject = Solution | Agent | Source
 

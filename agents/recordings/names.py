@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ..plots.layout import grid_layout
+from ..layout import grid_layout
 from ..training.spaces import Numbering
 from .fields import whole
 

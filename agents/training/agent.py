@@ -87,7 +87,7 @@ class Agent(Chooser):
         own, of_env, self._predict_seed = np.random.SeedSequence(self.seed).spawn(3)
         self.rng, self.env_rng = np.random.default_rng(own), np.random.default_rng(of_env)
         for name, setting in declared.items():
-            setattr(self, name, settings.get(name, setting.default))
+            setattr(self, name, settings.get(name, self.default_of(setting)))
         self.setup()
         self._start_counting()
 
@@ -123,11 +123,12 @@ class Agent(Chooser):
 
     # What an algorithm can use.
 
-    def adjust(self, table: Floats, entry: Any, step: Step, target: float, size: float) -> None:
-        """Move `table[entry]` the fraction `size` of the way to `target`. Traces show this."""
+    def adjust(self, table: Floats, entry: Any, step: Step, target: float, size: float) -> float:
+        """Move `table[entry]` the fraction `size` of the way to `target`, and return it."""
         old = float(table[entry])
         table[entry] = new = old + size * (target - old)
         self.watcher.updated(step, old, target, size, new)
+        return new
 
     def now(self, schedule: Schedule, state: int) -> float:
         """The value that a schedule has at present, in `state`."""
@@ -257,6 +258,9 @@ class Agent(Chooser):
 
     def read_observations(self, space: gym.Space[Any]) -> Numbering:
         return Numbering(space, "observation")
+
+    def default_of(self, setting: Setting[Any]) -> Any:
+        return setting.default
 
     def count_visit(self, step: Step) -> None:
         self.visit_counts[step.state, step.action] += 1

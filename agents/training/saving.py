@@ -24,6 +24,7 @@ from gridworld_env.mdp import MDP
 from gridworld_env.sources import make_env
 
 from ..compiling import Compilable
+from .settings import refuse_unknown
 from .watching import Watcher
 
 if TYPE_CHECKING:
@@ -69,17 +70,18 @@ def load(
         if None not in (stored, here[fact]) and stored != here[fact]:
             raise ValueError(
                 f"{path} was saved in another world: its {fact} was {stored}, and this one's is "
-                f"{here[fact]}. Load it in its own world; then assign `agent.env` to move it"
+                f"{here[fact]}. Give the world and settings that it learned in"
             )
     cls: type[Agent] = _find_class(header["agent"]["class"])
     stored = header["agent"]["attributes"]
     declared = cls.declared_settings()
+    changeable = [name for name, setting in declared.items() if not setting.fixed]
+    refuse_unknown(settings, changeable, f"a saved {cls.__name__}")
     kept = {name: _decode(stored[name], arrays) for name in declared if name not in settings}
     agent = cls(env, seed=header["seed"], gamma=stored["gamma"], engine=engine, **kept, **settings)
     learned = {
         name: _decode(value, arrays) for name, value in stored.items() if name not in declared
     }
-    _check_sizes(agent, learned, path)
     vars(agent).update(learned)
     return agent
 
@@ -98,13 +100,6 @@ def _read(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
             "upgrade to the release that saved it"
         )
     return header, arrays
-
-
-def _check_sizes(agent: "Agent", learned: dict[str, Any], path: object) -> None:
-    # Compiled code trusts the sizes of its tables.
-    for name, fresh in vars(agent).items():
-        if isinstance(fresh, np.ndarray) and np.shape(learned.get(name, fresh)) != fresh.shape:
-            raise ValueError(f"{path} holds a {name!r} that does not have the shape {fresh.shape}")
 
 
 def _describe(env: gym.Env[Any, Any]) -> dict[str, str | None]:

@@ -7,6 +7,7 @@ from typing import Any
 from ..compiling import Compilable
 from .settings import Check, number, whole_number
 
+LN_2 = math.log(2)
 _not_negative = number(0)
 
 
@@ -70,7 +71,8 @@ class Exponential(_Decay):
     """From `start` toward `end`, halving the distance every `half_life` steps."""
 
     def at(self, steps: int, visits: int) -> float:
-        return self.end + (self.start - self.end) * math.pow(0.5, steps / self.half_life)
+        # Not `pow`, which the compiler would rewrite, changing the last bit.
+        return self.end + (self.start - self.end) * math.exp(-LN_2 * steps / self.half_life)
 
 
 class StepDecay(_Decay):

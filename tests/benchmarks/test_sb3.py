@@ -1,17 +1,17 @@
 """A short cross-check: Stable-Baselines3 learns our environment, and is scored as we are."""
 
-import gridworld_agents as ga
 import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
-from gridworld_agents.experiments import Scorer
 from stable_baselines3 import A2C
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
+import gridworld_agents as ga
 from benchmarks import sb3_peers, sb3_report
 from benchmarks.sb3_tuning import CANDIDATES
+from gridworld_agents.experiments import Scorer
 
 WORLD = "GridWorld-4x3-v0"
 

@@ -3,6 +3,7 @@ import shlex
 from typing import NamedTuple
 
 import pytest
+
 from gridworld_agents.cli import main
 
 

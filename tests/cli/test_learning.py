@@ -1,11 +1,11 @@
 import signal
 from pathlib import Path
 
-import gridworld_agents as ga
 import pandas as pd
 import pytest
-from gridworld_agents.experiments import gap
 
+import gridworld_agents as ga
+from gridworld_agents.experiments import gap
 from tests.recordings.conftest import TWO_EPISODES
 
 PLAIN = "--engine gymnasium"

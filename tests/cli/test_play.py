@@ -2,10 +2,10 @@ import sys
 
 import numpy as np
 import pytest
+
 from gridworld_agents import QLearning
 from gridworld_agents.cli import play
 from gridworld_agents.cli.game import Game
-
 from gridworld_env import load_world
 from gridworld_env.window import import_pygame
 

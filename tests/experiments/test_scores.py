@@ -1,11 +1,11 @@
 import math
 
-import gridworld_agents as ga
 import gymnasium as gym
 import numpy as np
 import pytest
-from gridworld_agents.experiments import Scorer, gap, scores
 
+import gridworld_agents as ga
+from gridworld_agents.experiments import Scorer, gap, scores
 from gridworld_env import MDP, World
 from gridworld_env.sources import make_env
 

@@ -5,9 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+
 from gridworld_agents import summarize
 from gridworld_agents.experiments import write_csv
-from scipy import stats
 
 
 def runs(curves, agent="A", metric="gap", **settings):

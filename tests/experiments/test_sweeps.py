@@ -1,13 +1,13 @@
 import math
 from functools import partial
 
-import gridworld_agents as ga
 import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
-from gridworld_agents.experiments import Scorer, gap
 
+import gridworld_agents as ga
+from gridworld_agents.experiments import Scorer, gap
 from gridworld_env import World
 from gridworld_env.sources import make_env
 

@@ -3,11 +3,12 @@ import signal
 import threading
 from functools import partial
 
-import gridworld_agents as ga
 import joblib
 import pandas as pd
 import pytest
 from dask.distributed import Client, LocalCluster
+
+import gridworld_agents as ga
 from gridworld_agents.experiments import workers
 
 assert_same = partial(pd.testing.assert_frame_equal, check_exact=True)

@@ -1,12 +1,12 @@
 import re
 
-import gridworld_agents as ga
 import numpy as np
 import pytest
-from gridworld_agents import plots
 from matplotlib import pyplot
 from PIL import Image
 
+import gridworld_agents as ga
+from gridworld_agents import plots
 from tests.plots import drawn
 
 
@@ -37,7 +37,7 @@ def test_watching_an_agent_does_not_change_what_it_learns():
         f"QLearning after {n} steps" for n in (0, 100, 800)
     ]
     assert not frames[0].values.any()
-    assert np.array_equal(frames[-1].values, alone.values[plots.grid_layout("4x3").floor.ravel()])
+    assert np.array_equal(frames[-1].values, alone.values[ga.grid_layout("4x3").floor.ravel()])
 
 
 def test_a_gif_has_every_frame_and_rests_on_the_last(tmp_path):

@@ -1,9 +1,9 @@
-import gridworld_agents as ga
 import numpy as np
 import pandas as pd
 import pytest
-from gridworld_agents import plots
 
+import gridworld_agents as ga
+from gridworld_agents import plots
 from tests.plots import drawn
 
 

@@ -1,6 +1,7 @@
 import pytest
-from gridworld_agents import plots
 from matplotlib import pyplot
+
+from gridworld_agents import plots
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,14 @@
 import io
 
-import gridworld_agents as ga
 import numpy as np
 import pytest
-from gridworld_agents import plots
-from gridworld_agents.plots import style
 from matplotlib import pyplot
 from matplotlib.colors import to_hex, to_rgb
 from PIL import Image
 
+import gridworld_agents as ga
+from gridworld_agents import plots
+from gridworld_agents.plots import style
 from gridworld_env import World, load_world, maze
 from tests.plots import drawn
 

@@ -1,10 +1,10 @@
-import gridworld_agents as ga
 import numpy as np
 import pytest
-from gridworld_agents import planning, plots
-from gridworld_agents.plots import style
 from matplotlib import pyplot
 
+import gridworld_agents as ga
+from gridworld_agents import planning, plots
+from gridworld_agents.plots import style
 from tests.plots import drawn
 
 

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+
 from gridworld_agents.recordings import read_episodes
 
 HEADER = "episode,state,action,reward,next_state,terminated\n"

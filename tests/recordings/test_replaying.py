@@ -1,9 +1,9 @@
-import gridworld_agents as ga
 import numpy as np
 import pandas as pd
 import pytest
-from gridworld_agents.recordings import record, replay, replaying
 
+import gridworld_agents as ga
+from gridworld_agents.recordings import record, replay, replaying
 from gridworld_env import load_world, make_env
 
 state = load_world("4x3").state

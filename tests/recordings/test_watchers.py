@@ -1,11 +1,11 @@
 import tracemalloc
 
-import gridworld_agents as ga
 import numpy as np
 import pandas as pd
 import pytest
-from gridworld_agents.recordings import read_episodes, record, trace, write_log
 
+import gridworld_agents as ga
+from gridworld_agents.recordings import read_episodes, record, trace, write_log
 from gridworld_env import load_world
 
 WORLD = load_world("4x3")

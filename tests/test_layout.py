@@ -4,8 +4,8 @@ import sys
 import gymnasium as gym
 import numpy as np
 import pytest
-from gridworld_agents.plots import grid_layout
 
+from gridworld_agents import grid_layout
 from gridworld_env import World, as_mdp, load_world
 
 
@@ -49,7 +49,8 @@ def test_other_sources_have_no_layout(source):
 def test_layouts_and_checking_a_path_need_no_matplotlib(tmp_path):
     script = (
         "import sys; from gridworld_agents import plots;"
-        "plots.grid_layout('FrozenLake-v1'); plots.check_path('a.png');"
+        "from gridworld_agents import grid_layout; grid_layout('FrozenLake-v1');"
+        "plots.check_path('a.png');"
         "print({'matplotlib', 'numba', 'pandas'} & sys.modules.keys())"
     )
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)

@@ -67,16 +67,13 @@ def grid_layout(source: Source) -> Layout | None:
 
 
 def _layout(world: World, actions: tuple[Action, ...], ours: bool) -> Layout:
-    rewards = world.cell_rewards
-    # An exit that costs just what any step does is the goal of a shortest-path problem.
-    good = (rewards > 0) | ((rewards < 0) & (rewards == world.settings.step_reward))
     return Layout(
         walls=world.walls,
         exits=world.exits,
         cliffs=world.cliffs,
         floor=world.floor,
         starts=world.cells_of("start"),
-        goals=world.exits & good,
+        goals=world.goals,
         actions=actions,
         world=world if ours else None,
     )

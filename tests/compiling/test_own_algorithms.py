@@ -1,0 +1,150 @@
+"""Users' classes on the compiled engine."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import gridworld_agents as ga
+from tests.learners.helpers import assert_same, build
+
+SHRINK = 0.5
+
+
+def shrunk(error):
+    return error if error > 0 else SHRINK * error
+
+
+class Hysteretic(ga.ActionValueAgent):
+    """Uses each thing that compiled code can: helpers, globals, constants, counters and NumPy."""
+
+    mode = ga.Setting("hopeful")
+    bounds = (-2.0, 2.0)
+
+    def setup(self):
+        super().setup()
+        self.surprises, self.fade = 0, np.ones(3)
+        self.unseen_by_compiled_code = {}
+
+    def update(self, step):
+        future = 0.0 if step.terminated else self.q[step.next_state].max()
+        old = self.q[step.state, step.action]
+        error = step.reward + self.gamma * future - old + 1e-3 * self.rng.normal()
+        if self.mode == "hopeful":
+            error = shrunk(error)
+        self.surprises += int(abs(error) > 0.1)
+        self.fade *= 0.999
+        self.move_toward(step, self.clip(old + error, self.bounds[0], self.bounds[1]))
+
+    @staticmethod
+    def clip(value, low, high):
+        return min(max(value, low), high)
+
+
+def test_a_users_class_gives_one_result_on_both_engines_even_after_a_global_changes(monkeypatch):
+    results = []
+    for shrink in (0.5, 0.1):
+        monkeypatch.setitem(globals(), "SHRINK", shrink)
+        compiled = build(Hysteretic, epsilon=lambda steps: 1 / (1 + steps / 300)).learn(2000)
+        plain = build(Hysteretic, engine="gymnasium", epsilon=compiled.epsilon).learn(2000)
+        assert_same(compiled, plain)
+        assert (compiled.surprises, *compiled.fade) == (plain.surprises, *plain.fade)
+        results.append(compiled.q)
+    assert (results[0] != results[1]).any()
+
+
+class UsesDict(ga.QLearning):
+    def setup(self):
+        super().setup()
+        self.seen = {}
+
+    def remember(self, state):
+        self.seen[state] = True
+
+    def update(self, step):
+        self.remember(step.state)
+
+
+class UsesSuper(ga.QLearning):
+    def update(self, step):
+        super().update(step)
+
+
+class Truncates(ga.QLearning):
+    def setup(self):
+        super().setup()
+        self.total = 0
+
+    def update(self, step):
+        self.total += step.reward
+
+
+class Replaces(ga.QLearning):
+    def update(self, step):
+        self.q = self.q * 0.5
+
+
+@pytest.mark.parametrize(
+    ("cls", "message"),
+    [
+        (UsesDict, "UsesDict.remember.*`seen`"),
+        (UsesSuper, "UsesSuper.update.*super"),
+        (Truncates, "Truncates.update.*`total` starts as int64"),
+    ],
+)
+def test_the_error_says_what_failed_and_how_to_run_it_uncompiled(cls, message):
+    with pytest.raises(ga.CompileError, match=rf'(?s){message}.*engine="gymnasium"'):
+        cls("4x3").learn(10)
+    assert cls("4x3", engine="gymnasium").learn(10).steps == 10
+
+
+def test_replacing_an_array_is_not_silently_lost():
+    with pytest.raises(ga.CompileError, match=r"write `self.q\[:\] = ...`"):
+        Replaces("4x3").learn(10)
+
+
+class Strays(ga.QLearning):
+    action = ga.Setting(0)
+
+    def act(self, state):
+        return self.action
+
+    def update(self, step):
+        self.q[step.state + 100, 0] = 1
+
+
+@pytest.mark.parametrize("engine", ["compiled", "gymnasium"])
+def test_slips_raise_and_do_not_touch_other_memory(engine):
+    with pytest.raises(IndexError):
+        Strays("4x3", engine=engine).learn(1)
+    for action in (-1, 4):
+        with pytest.raises(ValueError, match="`act` must return an action"):
+            Strays("4x3", engine=engine, action=action).learn(1)
+
+
+def test_an_agent_whose_compiled_step_failed_does_not_go_on():
+    agent = Strays("4x3")
+    with pytest.raises(IndexError):
+        agent.learn(1)
+    with pytest.raises(ValueError, match="half-way through a step"):
+        agent.learn(1)
+
+
+def test_the_agents_own_counters_cannot_be_reused():
+    class Counter(ga.QLearning):
+        def setup(self):
+            self.steps = 0
+
+    with pytest.raises(TypeError, match="keeps 'steps' itself"):
+        Counter("4x3")
+
+
+def test_a_second_process_loads_the_machine_code_from_disk():
+    script = "import gridworld_agents as ga; ga.QLearning('4x3').learn(10)"
+    environment = os.environ | {"NUMBA_DEBUG_CACHE": "1"}
+    for _ in range(2):
+        log = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert "data loaded" in log
+    assert "data saved" not in log

@@ -1,0 +1,89 @@
+"""`check_agent`, on agents that have the bugs that it looks for."""
+
+import numpy as np
+import pytest
+
+import gridworld_agents as ga
+
+
+class PastTerminal(ga.QLearning):
+    def update(self, step):
+        self.move_toward(step, step.reward + self.gamma * self.best_value(step.next_state))
+
+
+class TruncationEnds(ga.QLearning):
+    def update(self, step):
+        done = step.terminated or step.truncated
+        future = 0.0 if done else self.best_value(step.next_state)
+        self.move_toward(step, step.reward + self.gamma * future)
+
+
+class NoDiscount(ga.TDPrediction):
+    def update(self, step):
+        future = 0.0 if step.terminated else self.values[step.next_state]
+        self.move_toward(step, step.reward + future)
+
+
+class NoDiscountNorValues(ga.QLearning):
+    values = property()
+
+    def update(self, step):
+        future = 0.0 if step.terminated else self.best_value(step.next_state)
+        self.move_toward(step, step.reward + future)
+
+
+class Argmax(ga.QLearning):
+    def act(self, state):
+        return self.random_action() if self.rng.random() < 0.1 else int(np.argmax(self.q[state]))
+
+
+class OwnGenerator(ga.QLearning):
+    def setup(self):
+        super().setup()
+        self.dice = np.random.default_rng()
+
+    def act(self, state):
+        return int(self.dice.random() * self.n_actions)
+
+
+class Idle(ga.QLearning):
+    def update(self, step):
+        pass
+
+
+class LearnsInAct(ga.QLearning):
+    def act(self, state):
+        self.q[state] -= 1e-6
+        return self.random_action()
+
+
+class Overflows(ga.QLearning):
+    huge = ga.Setting(2**40)
+
+    def act(self, state):
+        return (self.random_action() + self.huge * self.huge % 3) % 2
+
+
+@pytest.mark.parametrize(
+    ("cls", "bug", "engine"),
+    [
+        (PastTerminal, "bootstrapping past a terminal", "gymnasium"),
+        (TruncationEnds, "truncation taken for termination", "gymnasium"),
+        (NoDiscount, "ignoring gamma", "gymnasium"),
+        (NoDiscountNorValues, "ignoring gamma", "gymnasium"),
+        (Argmax, "tie bias", "gymnasium"),
+        (OwnGenerator, "irreproducible seeding", "gymnasium"),
+        (Idle, "not learning", "gymnasium"),
+        (LearnsInAct, "learning while predicting", "gymnasium"),
+        (Overflows, "engines disagree", "auto"),
+    ],
+)
+def test_it_names_the_bug_and_no_other(cls, bug, engine):
+    with pytest.raises(ga.AgentCheckError, match=bug) as caught:
+        ga.check_agent(cls, engine=engine)
+    assert list(caught.value.bugs) == [bug]
+
+
+@pytest.mark.parametrize("cls", ga.AGENTS.values(), ids=list(ga.AGENTS))
+def test_the_built_in_agents_pass(cls):
+    assert ga.check_agent(cls) is None
