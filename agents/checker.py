@@ -150,9 +150,9 @@ def _depends_on_engine(make: Make) -> str | None:
 def _changed_by_predicting(make: Make) -> str | None:
     asked, left_alone = (make(_world(LEARNS)).learn(20) for _ in range(2))
     asked.predict(np.repeat([CHOICE, PROBED], 100), deterministic=False)
-    if _alike(asked.learn(980), left_alone.learn(980)):
+    if _alike(asked, left_alone) and _alike(asked.learn(980), left_alone.learn(980)):
         return None
-    return "calls to `predict` changed what it then learned; change tables in `update`, not `act`"
+    return "calls to `predict` changed what it knows; change tables in `update`, not `act`"
 
 
 def _alike(one: Agent, other: Agent) -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 import gridworld_agents as ga
 from gridworld_agents.recordings import record, replay, replaying
+from gridworld_agents.training import engines
 from gridworld_env import load_world, make_env
 
 state = load_world("4x3").state
@@ -75,8 +76,8 @@ def test_long_logs_are_compiled_with_the_same_result(monkeypatch):
     log = record(original := plain(ga.MonteCarloControl), episodes=300)
     monkeypatch.setattr(replaying, "WORTH_COMPILING", len(log))
     calls = []
-    compiled = replaying.call_compiled
-    monkeypatch.setattr(replaying, "call_compiled", lambda *a: calls.append(compiled(*a)))
+    compiled = engines.compiled_run
+    monkeypatch.setattr(engines, "compiled_run", lambda *a: calls.append(compiled(*a)))
     replay(log[:-1], ga.MonteCarloControl)
     assert not calls
     assert np.array_equal(replay(log, ga.MonteCarloControl).q, original.q)
@@ -97,7 +98,7 @@ def test_a_cut_episode_bootstraps():
 
 def test_sarsa_leaves_out_a_step_whose_next_action_is_unknown():
     steps = {"state": [8, 9], "action": 1, "reward": -1, "next_state": [9, 10], "terminated": False}
-    assert replay(pd.DataFrame(steps), ga.Sarsa).q[[8, 9], 1].tolist() == [-1, 0]
+    assert replay(pd.DataFrame(steps), ga.Sarsa, learning_rate=1).q[[8, 9], 1].tolist() == [-1, 0]
     assert replay(pd.DataFrame(steps), ga.Sarsa, policy=OPTIMAL).q[9, 1] == -1
 
 
