@@ -77,7 +77,7 @@ def test_long_logs_are_compiled_with_the_same_result(monkeypatch):
     monkeypatch.setattr(replaying, "WORTH_COMPILING", len(log))
     calls = []
     compiled = engines.compiled_run
-    monkeypatch.setattr(engines, "compiled_run", lambda *a: calls.append(compiled(*a)))
+    monkeypatch.setattr(engines, "compiled_run", lambda it: calls.append(it) or compiled(it))
     replay(log[:-1], ga.MonteCarloControl)
     assert not calls
     assert np.array_equal(replay(log, ga.MonteCarloControl).q, original.q)
@@ -99,7 +99,7 @@ def test_a_cut_episode_bootstraps():
 def test_sarsa_leaves_out_a_step_whose_next_action_is_unknown():
     steps = {"state": [8, 9], "action": 1, "reward": -1, "next_state": [9, 10], "terminated": False}
     assert replay(pd.DataFrame(steps), ga.Sarsa, learning_rate=1).q[[8, 9], 1].tolist() == [-1, 0]
-    assert replay(pd.DataFrame(steps), ga.Sarsa, policy=OPTIMAL).q[9, 1] == -1
+    assert replay(pd.DataFrame(steps), ga.Sarsa, policy=OPTIMAL, learning_rate=1).q[9, 1] == -1
 
 
 @pytest.mark.parametrize("cls", [ga.Reinforce, ga.ActorCritic])
