@@ -1,19 +1,29 @@
-"""Measure our speed beside the peers': `python -m benchmarks [NAME ...]`."""
+"""Measure everything, beside the peers: `python -m benchmarks [NAME ...]`."""
 
 import argparse
 import importlib
+import subprocess
+import sys
 
-from .harness import HEADER
+from .harness import COLUMNS, print_head, print_row
 
-NAMES = ("environment", "vector", "learning", "sweeps", "planning")
+RATIOS = ("environment", "vector", "learning", "sweeps", "planning")  # In speed_NAME.py.
+REPORTS = ("costs", "quality", "sb3", "known_results", "cartpole")  # Each prints its own tables.
+NAMES = RATIOS + REPORTS
 
-parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}; default all")
-names = parser.parse_args().names or NAMES
-if unknown := set(names) - set(NAMES):
-    parser.error(f"no benchmark is named {', '.join(unknown)}; choose from {', '.join(NAMES)}")
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}")
+    names = parser.parse_args().names or NAMES
+    if unknown := set(names) - set(NAMES):
+        parser.error(f"no benchmark is named {', '.join(unknown)}; choose from {', '.join(NAMES)}")
 
-print(HEADER)
-for name in names:
-    for comparison in importlib.import_module(f"benchmarks.speed_{name}").measure():
-        print(comparison.row(), flush=True)
+    if ratios := [name for name in names if name in RATIOS]:
+        print_head(*COLUMNS)
+    for name in ratios:
+        for comparison in importlib.import_module(f"benchmarks.speed_{name}").measure():
+            print_row(*comparison.cells())
+    for name in names:
+        if name in REPORTS:
+            print(flush=True)
+            subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

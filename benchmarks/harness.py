@@ -20,19 +20,19 @@ class Comparison:
     def ratio(self) -> float:
         return self.peer_seconds / self.our_seconds
 
-    def row(self) -> str:
-        """One line of a Markdown table with the columns of `HEADER`."""
+    def cells(self) -> tuple[str, ...]:
+        """One entry for each of `COLUMNS`."""
         target = ""
         if self.must_reach is not None:
             target = f"{self.must_reach:g}x" + (" MISSED" if self.ratio < self.must_reach else "")
         ours, peer = self._show(self.our_seconds), self._show(self.peer_seconds)
-        return f"| {self.work} | {ours} | {self.peer} | {peer} | {self.ratio:,.1f}x | {target} |"
+        return self.work, ours, self.peer, peer, f"{self.ratio:,.1f}x", target
 
     def _show(self, seconds: float) -> str:
         return f"{self.steps / seconds / 1e6:.3g} M/s" if self.steps else f"{seconds:.3g} s"
 
 
-HEADER = "| work | ours | peer | its figure | ratio | target |\n|---|---|---|---|---|---|"
+COLUMNS = ("work", "ours", "peer", "its figure", "ratio", "target")
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -43,3 +43,15 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def print_row(*cells: object) -> None:
+    """Print one line of a Markdown table."""
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*names: str) -> None:
+    """Start a Markdown table."""
+    print()
+    print_row(*names)
+    print_row(*["---"] * len(names))

@@ -15,6 +15,7 @@ from gridworld_env import as_mdp
 from gridworld_env.sources import discount
 
 from . import peer_bettermdptools
+from .harness import print_head, print_row
 from .suites import reporting_suite
 
 STEPS, SEEDS = 50_000, 20
@@ -49,24 +50,17 @@ def share_close_on_4x3(cls: type[ga.Agent]) -> float:
     return (np.abs(errors).max(axis=1) <= 0.02).mean()
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|")
-
-
 def main() -> None:
     gaps = pd.DataFrame({name: scaled_gaps(world) for name, world in reporting_suite().items()}).T
     shown = ["QLearning", "peer QLearning", "Sarsa", "peer Sarsa", "ModelBased"]
-    print_row("world", *shown)
-    print_row(*["---"] * (len(shown) + 1))
+    print_head("world", *shown)
     for name, row in [*gaps[shown].iterrows(), ("**mean**", gaps[shown].mean())]:
-        print_row(name, *row)
-    print()
-    print_row("agent", "mean", "worst world", f"4x3, within 0.02 at {LONG_STEPS:,} steps")
-    print_row(*["---"] * 4)
+        print_row(name, *(f"{gap:.3f}" for gap in row))
+    print_head("agent", "mean", "worst world", f"4x3, within 0.02 at {LONG_STEPS:,} steps")
+    summary = gaps.agg(["mean", "max"]).map("{:.3f}".format)
     for cls in CONTROLLERS + PREDICTORS:
         name = cls.__name__
-        over_worlds = (gaps[name].mean(), gaps[name].max()) if name in gaps else ("", "")
-        print_row(name, *over_worlds, f"{share_close_on_4x3(cls):.0%}")
+        print_row(name, *summary.get(name, ["", ""]), f"{share_close_on_4x3(cls):.0%}")
 
 
 if __name__ == "__main__":

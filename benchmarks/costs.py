@@ -1,0 +1,105 @@
+"""Time and memory where there is no peer: `python -m benchmarks.costs`.
+
+Each command runs in a new process, and its figures are that whole process's wall-clock time and
+peak memory. "Cold" has an empty compile cache. The others are the best of two runs. Needs Linux.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import gridworld_agents as ga
+from gridworld_env import make_env, maze
+
+from .harness import best_seconds, print_head, print_row
+
+GRIDWORLD = (sys.executable, "-m", "gridworld_agents.cli")
+SIDES = (200, 632)  # The second has ten times the cells.
+SIZED_COMMANDS = {
+    "solve a maze of 200x200": "solve {maze}",
+    "the same, with a figure": "solve {maze} --plot values.png",
+    "train on it for 1,000,000 steps, score and save": "train {maze} --steps {steps} --save a.npz",
+    "replay a log of 1,000,000 rows": "replay {log} --agent q-learning",
+    "compare 1,000 runs of 1,000 steps": "compare --agent q-learning --seeds {runs} --steps 1000",
+}
+
+
+def cost(command: str, folder: str, **variables: str) -> tuple[float, float]:
+    """The seconds and the megabytes of one run of a `gridworld` command."""
+    began = time.perf_counter()
+    arguments, environment = [*GRIDWORLD, *command.split()], os.environ | variables
+    process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    # The kernel's own figure for a child would start from this process's size.
+    status, peak = Path(f"/proc/{process.pid}/status"), 0
+    while process.poll() is None:
+        lines = [line for line in status.read_text().splitlines() if line.startswith("VmHWM")]
+        peak = int(lines[0].split()[1]) if lines else peak
+        time.sleep(0.005)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - began, peak / 1024
+
+
+def shown(*costs: tuple[float, float]) -> str:
+    seconds, megabytes = min(costs)
+    return f"{seconds:.2f} s, {megabytes:,.0f} MB"
+
+
+def warm(command: str, folder: str) -> str:
+    return shown(cost(command, folder), cost(command, folder))
+
+
+def write_maze(side: int, folder: str) -> str:
+    name = f"maze-{side}.toml"
+    Path(folder, name).write_text(maze(side, side, walls=0.2, gamma=0.99).to_toml())
+    return name
+
+
+def start_up(folder: str) -> None:
+    print_head("command", "cost", "limit")
+    print_row("`gridworld --help`", warm("--help", folder), "0.5 s")
+    cold = cost("compare", folder, NUMBA_CACHE_DIR=str(Path(folder, "cache")))
+    print_row("`gridworld compare`, cold", shown(cold), "30 s")
+    print_row("`gridworld compare`", warm("compare", folder), "5 s")
+    for command in ("solve", "train", "thresholds", "lecture"):
+        print_row(f"`gridworld {command}`", warm(command, folder), "")
+    largest = warm(f"solve {write_maze(1000, folder)}", folder)
+    print_row("`gridworld solve`, a maze of 1000x1000", largest, "1,500 MB")
+
+
+def growth(folder: str) -> None:
+    sizes = []
+    for side, factor in zip(SIDES, (1, 10), strict=True):
+        log, steps = f"log-{factor}.csv", factor * 10**6
+        ga.write_log(ga.QLearning("four-rooms", seed=0), steps, Path(folder, log))
+        size = {"maze": write_maze(side, folder), "steps": steps, "runs": factor * 1000}
+        sizes.append(size | {"log": f"{log} four-rooms"})
+    print_head("job", "cost", "at ten times the size")
+    for job, command in SIZED_COMMANDS.items():
+        print_row(job, *(warm(command.format(**size), folder) for size in sizes))
+
+
+def rate(cls: type[ga.Agent], source: object, engine: str, steps: int) -> str:
+    env = make_env(source)
+    settings = {"policy": "random"} if issubclass(cls, ga.PredictionAgent) else {}
+    make = partial(cls, env, seed=0, engine=engine, **settings)
+    return f"{steps / best_seconds(lambda: make().learn(steps), 2) / 1e6:.3g}"
+
+
+def agents() -> None:
+    large = maze(200, 200, walls=0.2, gamma=0.99)
+    print_head("M steps/s", "4x3, Gymnasium engine", "4x3", "Taxi", "200x200 maze")
+    for cls in ga.AGENTS.values():
+        compiled = (rate(cls, source, "compiled", 10**6) for source in ("4x3", "Taxi-v4", large))
+        print_row(cls.__name__, rate(cls, "4x3", "gymnasium", 20_000), *compiled)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        start_up(scratch)
+        growth(scratch)
+    agents()
