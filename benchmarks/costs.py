@@ -75,7 +75,7 @@ def growth(folder: str) -> None:
     sizes = []
     for side, factor in zip(SIDES, (1, 10), strict=True):
         log, steps = f"log-{factor}.csv", factor * 10**6
-        ga.write_log(ga.QLearning("four-rooms", seed=0), steps, Path(folder, log))
+        ga.write_log(ga.QLearning("four-rooms", seed=0), Path(folder, log), steps)
         size = {"maze": write_maze(side, folder), "steps": steps, "runs": factor * 1000}
         sizes.append(size | {"log": f"{log} four-rooms"})
     print_head("job", "cost", "at ten times the size")
