@@ -1,6 +1,7 @@
 """Trains an agent so that, at each checkpoint, it is what `learn` to that step would leave."""
 
 import copy
+import itertools
 import time
 from collections.abc import Callable, Sequence
 
@@ -26,14 +27,32 @@ def train(
         agent.learn(checkpoints[-1], watcher=_Onlooker(agent, checkpoints, record, beat))
         record(agent)
         return
-    size = FIRST_SLICE[agent.engine]
-    for checkpoint in checkpoints:
-        while agent.steps < checkpoint:
-            steps, began = min(size, checkpoint - agent.steps), time.perf_counter()
-            agent.learn(steps)
-            size = 1 + int(steps * SLICE_SECONDS / (time.perf_counter() - began + 1e-9))
-            beat(steps)
+    short = size = FIRST_SLICE[agent.engine]
+
+    def pause(agent: Agent) -> None:
+        beat(interval)
         record(agent)
+
+    intervals = (end - start for start, end in itertools.pairwise([0, *checkpoints]))
+    for interval, equal in itertools.groupby(intervals):
+        count = len(list(equal))
+        if 0 < interval <= short:  # A call to `learn` for each would cost more than its steps.
+            agent.learn(count * interval, callback=pause, every=interval)
+            continue
+        for _ in range(count):
+            size = _learn_in_slices(agent, interval, size, beat)
+            record(agent)
+
+
+def _learn_in_slices(agent: Agent, steps: int, size: int, beat: Heartbeat) -> int:
+    """Start with a slice of `size` steps, and return the size that suits the agent's speed."""
+    while steps:
+        taken, began = min(size, steps), time.perf_counter()
+        agent.learn(taken)
+        size = 1 + int(taken * SLICE_SECONDS / (time.perf_counter() - began + 1e-9))
+        steps -= taken
+        beat(taken)
+    return size
 
 
 class _Onlooker(Watcher):

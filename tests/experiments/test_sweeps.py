@@ -184,3 +184,10 @@ class NeverRun(ga.QLearning):
 def test_bad_input_is_refused_before_any_run(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         quick(**{"source": "4x3", "agents": NeverRun} | arguments)
+
+
+def test_near_and_far_checkpoints_give_what_the_agent_does_alone():
+    checkpoints = [0, 10, 20, 30, 35, 1535, 3035, 3036]
+    frame = quick("4x3", ga.Sarsa, seeds=1, steps=None, checkpoints=checkpoints)
+    alone = [ga.Sarsa("4x3", seed=0, engine="gymnasium").learn(step) for step in checkpoints]
+    assert frame["regret"].tolist() == [Scorer("4x3").regret(a.visit_counts) for a in alone]

@@ -135,11 +135,11 @@ def interrupter(at_seed, abandoned):
     class Interrupter(ga.Sarsa):
         """At one seed it presses Ctrl-C, and then makes no progress until it is stopped."""
 
-        def learn(self, steps):
+        def learn(self, steps, **options):
             if self.seed == at_seed:
                 press_ctrl_c()
                 abandoned.wait(60)
-            return super().learn(steps)
+            return super().learn(steps, **options)
 
     return {"Sarsa": Interrupter}
 
