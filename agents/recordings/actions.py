@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..learners.prediction import PredictionAgent, policy_table
+from ..planning.arrays import Flags
 from ..training.agent import Agent
 from ..training.choices import Integers
 from ..training.step import NO_ACTION
@@ -33,6 +34,13 @@ def with_actions(recording: Recording, agent: Agent, policy: Any) -> Recording:
     filled = dataclasses.replace(recording, actions=actions, next_actions=next_actions)
     # Where an episode was cut before a' was chosen, its last step gives SARSA no target.
     return filled.without_last(~recording.terminated & (next_actions == NO_ACTION))
+
+
+def bare_exits(recording: Recording, names: Names) -> Flags:
+    """The exits where no action is named. As on paper, each has one action and one q."""
+    bare = np.zeros(names.n_states, bool) if names.grid is None else names.grid.exits.flatten()
+    bare[recording.states[(recording.actions != NO_ACTION) | ~recording.terminated]] = False
+    return bare
 
 
 def _known_or(actions: Integers, others: Integers) -> Integers:

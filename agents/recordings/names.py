@@ -17,6 +17,16 @@ SYNONYMS |= {"^": "up", ">": "right", "v": "down", "<": "left"}
 EXIT = "exit"  # What courses call the step in an exit, where every action does the same.
 
 
+def require_indices(env: gym.Env[Any, Any]) -> None:
+    """Refuse an environment whose observations a recording cannot hold."""
+    try:
+        Numbering(env.observation_space, "observation")
+    except (ValueError, TypeError):
+        raise ValueError(
+            f"a log holds states as indices, and {env.observation_space} is not discrete"
+        ) from None
+
+
 class Names:
     """Cells and action names where an environment is a grid, and otherwise indices."""
 

@@ -8,7 +8,7 @@ import pandas as pd
 from gridworld_env.sources import Source, make_env
 
 from .logs import find_header, read_csv, read_table
-from .names import Names
+from .names import Names, require_indices
 from .notation import read_notation
 from .recording import Recording
 
@@ -26,6 +26,7 @@ def read_episodes(episodes: Episodes, env: Source = "4x3") -> pd.DataFrame:
 
 
 def read_recording(episodes: Episodes, names: Names) -> Recording:
+    require_indices(names.env)
     if isinstance(episodes, pd.DataFrame):
         return read_table(episodes, "the frame", lambda label: f"row {label}", names)
     if not isinstance(episodes, str | os.PathLike):

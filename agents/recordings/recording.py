@@ -5,12 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..training.choices import Floats, Integers
+from ..planning.arrays import Flags, Floats, Integers
 from ..training.step import NO_ACTION
-
-Flags = NDArray[np.bool_]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -9,18 +9,19 @@ import pandas as pd
 
 from gridworld_env.sources import Source, make_env
 
+from ..learners.double_q import DoubleQLearning
 from ..learners.episodes import EpisodicAgent
 from ..learners.monte_carlo import MonteCarloPrediction
 from ..learners.prediction import PredictionAgent
+from ..planning.arrays import Flags, Floats
 from ..training import pacing
 from ..training.agent import Agent
-from ..training.choices import Floats
 from ..training.engines import NEVER, Engine
 from ..training.step import NO_ACTION, Step
 from ..training.watching import Watcher
 from . import validity
-from .actions import with_actions
-from .names import Names
+from .actions import bare_exits, with_actions
+from .names import EXIT, Names
 from .reading import Episodes, read_recording
 from .recording import Recording
 from .watchers import Tracer, Update, trace_frame
@@ -63,7 +64,7 @@ def replay(
     if isinstance(agent, Agent):
         if given := [*settings, *([] if env is None else ["env"])]:
             raise TypeError(f"the agent is already made, so replay cannot take {', '.join(given)}")
-        recording = read_recording(episodes, Names(agent.env))
+        recording = read_recording(episodes, names := Names(agent.env))
     elif isinstance(agent, type) and issubclass(agent, Agent):
         env = make_env("4x3" if env is None else env)
         recording = read_recording(episodes, names := Names(env))
@@ -75,27 +76,32 @@ def replay(
     else:
         raise TypeError(f"agent must be an agent or its class, such as QLearning, not {agent!r}")
 
+    bare = bare_exits(recording, names)
     recording = _fit_for(agent, recording, policy)
     if not trace:
-        _feed(agent, recording, None)
+        _feed(agent, recording, bare, None)
         return agent
     updates: list[Update] = []
     tracer = Tracer(agent, updates.append)
-    tracer.knows_actions = bool((recording.actions != NO_ACTION).all())
-    _feed(agent, recording, tracer)
+    if (recording.actions[~bare[recording.states]] == NO_ACTION).any():
+        tracer.action_name = lambda step: ""
+    else:
+        tracer.action_name = lambda step: EXIT if bare[step.state] else names.actions[step.action]
+    _feed(agent, recording, bare, tracer)
     return agent, trace_frame(updates)
 
 
 class ReplayEngine(Engine):
-    """Takes the steps from a recording."""
+    """Takes the steps from a recording. All actions of a `bare` exit get the q that one learns."""
 
-    def __init__(self, agent: Agent, recording: Recording, compiled: bool) -> None:
+    def __init__(self, agent: Agent, recording: Recording, bare: Flags, compiled: bool) -> None:
         super().__init__(agent)
         self.compiled, self.first_step = compiled, agent.steps
         self.states, self.next_states = recording.states, recording.next_states
         self.actions = np.maximum(recording.actions, 0)  # Any that are still unknown do not matter.
         self.rewards, self.next_actions = recording.rewards, recording.next_actions
         self.terminated, self.last = recording.terminated, recording.last
+        self.bare, self.q = bare, _q_tables(agent)
 
     def run(self, last_step: int, last_episode: int) -> None:
         agent = self.agent
@@ -105,6 +111,17 @@ class ReplayEngine(Engine):
             reward, ended = float(self.rewards[i]), bool(self.terminated[i])
             cut = bool(self.last[i]) and not ended
             agent.observe(Step(state, action, reward, next_state, ended, cut, next_action))
+            if self.bare[state]:
+                for q in self.q:
+                    q[state] = q[state, action]
+
+
+def _q_tables(agent: Agent) -> Floats:
+    """A view of the tables in which the agent keeps q, as (k, S, A). There may be none."""
+    if isinstance(agent, DoubleQLearning):
+        return agent.tables
+    shape, q = (agent.n_states, agent.n_actions), vars(agent).get("q")
+    return q[None] if isinstance(q, np.ndarray) and q.shape == shape else np.empty((0, *shape))
 
 
 def _recorded_policy(recording: Recording, names: Names) -> Floats:
@@ -125,13 +142,14 @@ def _fit_for(agent: Agent, recording: Recording, policy: Any) -> Recording:
     return with_actions(recording, agent, own if policy is None else policy)
 
 
-def _feed(agent: Agent, recording: Recording, watcher: Watcher | None) -> None:
+def _feed(agent: Agent, recording: Recording, bare: Flags, watcher: Watcher | None) -> None:
     compiled = watcher is None and len(recording) >= WORTH_COMPILING and agent.engine == "compiled"
     agent.cut_episode()
     with _room_for(agent, recording):
         agent.watcher = watcher or Watcher()
         try:
-            pacing.train(ReplayEngine(agent, recording, compiled), len(recording), NEVER, None, 1)
+            engine = ReplayEngine(agent, recording, bare, compiled)
+            pacing.train(engine, len(recording), NEVER, None, 1)
         finally:
             agent.cut_episode()  # After Ctrl-C, training must not resume a recorded episode.
             agent.watcher = Watcher()

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ..learners.model_based import ModelBased
@@ -14,7 +13,7 @@ from ..training.agent import Agent
 from ..training.step import NO_ACTION, Step
 from ..training.watching import Watcher
 from .logs import COLUMNS
-from .names import Names
+from .names import Names, require_indices
 
 
 class Update(NamedTuple):
@@ -47,7 +46,7 @@ class _Counter(Watcher):
 
 
 class Tracer(_Counter):
-    """Hands each update to `write`."""
+    """Hands each update to `write`. `action_name` says what to call a step's action."""
 
     def __init__(self, agent: Agent, write: Callable[[Update], object]) -> None:
         if isinstance(agent, ModelBased):
@@ -57,11 +56,10 @@ class Tracer(_Counter):
             )
         super().__init__(agent)
         self.write, self.names = write, Names(agent.env)
-        self.knows_actions = True
+        self.action_name: Callable[[Step], str] = lambda step: self.names.actions[step.action]
 
     def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
-        names = self.names
-        action = names.actions[step.action] if self.knows_actions else ""
+        names, action = self.names, self.action_name(step)
         reached = "end" if step.terminated else names.state(step.next_state)
         what = names.state(step.state), action, float(step.reward), reached
         numbers = map(float, (old, target, target - old, step_size, new))
@@ -72,10 +70,7 @@ class Logger(_Counter):
     """Hands each step to `write`, as a row under `columns`."""
 
     def __init__(self, agent: Agent, write: Callable[[tuple[Any, ...]], object]) -> None:
-        if np.ndim(agent.observations.example):
-            raise ValueError(
-                f"a log holds states as indices, and {agent.env.observation_space} is not discrete"
-            )
+        require_indices(agent.env)
         super().__init__(agent)
         self.write = write
         # Where an episode is cut short, no later row shows the action that SARSA had chosen.

@@ -121,3 +121,28 @@ def test_prediction_refuses_another_policys_episodes():
 def test_an_agent_that_is_already_made_takes_no_settings(saved):
     with pytest.raises(TypeError, match="cannot take gamma, env"):
         replay(saved(), plain(ga.QLearning), gamma=0.5, env="cliff")
+
+
+INTO_THE_PIT = "(3, 2) right -1, (4, 2) {0} -10\n" * 2
+
+
+@pytest.mark.parametrize("action", ["", "exit"])
+def test_an_exit_with_no_action_has_one_q(saved, action, monkeypatch):
+    path = saved(INTO_THE_PIT.format(action))
+    agent, updates = replay(path, ga.QLearning, learning_rate=0.5, trace=True)
+    assert updates["action"].tolist() == ["right", "exit"] * 2
+    assert updates["target"].tolist() == [-1, -10, -1 - 5, -10]
+    assert agent.q[state((4, 2))].tolist() == [-7.5] * 4
+    assert len(set(replay(path, ga.DoubleQLearning).q[state((4, 2))])) == 1
+    monkeypatch.setattr(replaying, "WORTH_COMPILING", 0)
+    assert np.array_equal(replay(path, ga.QLearning, learning_rate=0.5).q, agent.q)
+
+
+def test_an_action_named_in_an_exit_is_the_only_one_updated(saved):
+    agent = replay(saved(INTO_THE_PIT.format("down")), ga.QLearning, learning_rate=0.5)
+    assert agent.q[state((4, 2))].tolist() == [0, 0, -7.5, 0]
+
+
+def test_continuous_observations_cannot_be_replayed(saved):
+    with pytest.raises(ValueError, match="a log holds states as indices"):
+        replay(saved(), ga.NeuralSarsa, env="CartPole-v1")
