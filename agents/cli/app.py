@@ -3,6 +3,7 @@
 import importlib
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -36,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     os.environ["MPLBACKEND"] = "agg"  # Figures only go to files.
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: note(f"Warning: {message}")
+            warnings.showwarning = _warn
             _app(arguments)(arguments or ["--help"], prog_name="gridworld")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
@@ -65,6 +66,11 @@ def _load(name: str) -> Callable[..., None]:
 
 def _unused() -> None:
     """Holds a command's place in the list."""
+
+
+def _warn(message: Warning | str, *_: object, **__: object) -> None:
+    plain = re.sub(r"\x1b\[\d+m|WARN: ", "", str(message))  # As Gymnasium dresses its own.
+    note(f"Warning: {plain}")
 
 
 def _message(error: Exception) -> str:

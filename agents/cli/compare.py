@@ -1,5 +1,6 @@
 """`gridworld compare`"""
 
+import dataclasses
 import functools
 import math
 from pathlib import Path
@@ -8,14 +9,16 @@ from typing import Annotated, Any
 import pandas as pd
 
 from gridworld_env.inspection import why_not_plannable
+from gridworld_env.sources import discount
 
 from .. import experiments, plots
-from ..training.settings import number, one_of
+from ..training.settings import number, one_of, refuse_unknown
 from . import files, learners, terminal
-from .flags import OUTPUT, AsJson, Plot, count, read_values, taking, text
+from .flags import OUTPUT, AsJson, Plot, count, taking, text
 from .output import counted, decimals_for, fixed, setting, show_json, show_table
 from .policies import read_policy
 from .task import Task, read_task
+from .values import read_values
 
 DEFAULT_AGENTS = ["q-learning", "sarsa", "monte-carlo", "model-based", "reinforce"]
 AXES = ("steps", "seconds")
@@ -58,7 +61,8 @@ def compare(
     values = {name: read_values(typed) for name, typed in settings.items() if name != "policy"}
     grid = {name: options for name, options in values.items() if len(options) > 1}
     shared = {name: options[0] for name, options in values.items() if name not in grid}
-    if "gamma" not in values:
+    if "gamma" not in grid:
+        task = dataclasses.replace(task, gamma=discount(task.gamma, shared.get("gamma")))
         shared["gamma"] = task.gamma
 
     frame = experiments.sweep(
@@ -83,7 +87,8 @@ def compare(
         show_json(task.as_json() | results | frame.attrs)
     else:
         task.show()
-        _show_yardsticks(task)
+        if "gamma" not in grid:
+            _show_yardsticks(task)
         for metric, rows in summary.groupby("metric", sort=False):
             _show_summary(rows, str(metric), list(grid), tolerance)
     if plot:
@@ -100,6 +105,10 @@ def _agents(names: list[str], settings: dict[str, str], task: Task) -> list[Any]
     takers = [cls for cls in classes if "policy" in cls.declared_settings()]
     if "policy" in settings and not takers:
         raise ValueError("--policy is for agents that evaluate one, such as --agents td")
+    known = dict.fromkeys(name for cls in classes for name in cls.declared_settings())
+    refuse_unknown(
+        settings, [*known, "gamma", "engine", "sampled_episodes"], "this choice of agents"
+    )
     agents = []
     for cls in classes:
         policy = (

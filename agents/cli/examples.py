@@ -16,9 +16,9 @@ from ..recordings import replay
 from ..recordings.names import Names
 from ..recordings.notation import read_notation
 from . import terminal
-from .learners import tables_of
 from .models import counted_outcomes, show_model
 from .output import fixed, show_table
+from .reports import tables_of
 from .task import Task
 
 EPISODES = (

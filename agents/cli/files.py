@@ -77,6 +77,12 @@ def draw_world(task: Task) -> Any:
     return board.ax
 
 
+def save_agent(agent: Agent, path: Path | None) -> None:
+    if path:
+        agent.save(path)
+        terminal.note(f"Saved {path}")
+
+
 def save_figure(drawing: Any, path: Path) -> None:
     """Write axes or an animation, and say so."""
     import matplotlib.pyplot as plt

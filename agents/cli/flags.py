@@ -1,21 +1,17 @@
-"""Flags that several commands share, and the reading of values typed after them."""
+"""Flags that several commands share."""
 
-import ast
 import contextlib
 import functools
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..training.schedules import Constant, Exponential, Linear, VisitDecay
-
 Command = Callable[..., None]
 
-SCHEDULES = {cls.__name__.lower(): cls for cls in (Constant, Linear, Exponential, VisitDecay)}
 OUTPUT = "Output"
 
 
@@ -73,53 +69,3 @@ def taking(**builders: Callable[..., Any]) -> Callable[[Command], Command]:
         return run
 
     return decorate
-
-
-def read_values(typed: str) -> list[Any]:
-    """The values between commas: numbers, true and false, lists, schedules, or else words."""
-    typed = typed.strip()
-    try:
-        tree = ast.parse(typed, mode="eval").body
-    except (SyntaxError, ValueError):
-        return [typed]
-    if isinstance(tree, ast.Tuple) and not typed.startswith("("):
-        return [_value(node, typed) for node in tree.elts]
-    return [_value(tree, typed)]
-
-
-def read_value(typed: str) -> Any:
-    """One value, which is a list if there are commas."""
-    values = read_values(typed)
-    return values[0] if len(values) == 1 else values
-
-
-def read_pairs(flag: str, pairs: Iterable[str] | None) -> dict[str, str]:
-    """The text after each NAME=, by name."""
-    read = {}
-    for pair in pairs or ():
-        name, equals, value = pair.partition("=")
-        if not (name and equals):
-            raise ValueError(f"{flag} takes NAME=VALUE, not {pair!r}")
-        read[name.strip().replace("-", "_")] = value
-    return read
-
-
-def _value(node: ast.expr, typed: str) -> Any:
-    if isinstance(node, ast.Call):
-        return _schedule(node, typed)
-    if isinstance(node, ast.List):
-        return [_value(item, typed) for item in node.elts]
-    try:
-        return ast.literal_eval(node)
-    except (ValueError, TypeError):
-        word = ast.get_source_segment(typed, node) or typed
-        return {"true": True, "false": False}.get(word.lower(), word)
-
-
-def _schedule(call: ast.Call, typed: str) -> Any:
-    name = ast.unparse(call.func)
-    if name.lower() not in SCHEDULES:
-        known = ", ".join(cls.__name__ for cls in SCHEDULES.values())
-        raise ValueError(f"there is no schedule {name!r}; choose from {known}")
-    keywords = {str(keyword.arg): _value(keyword.value, typed) for keyword in call.keywords}
-    return SCHEDULES[name.lower()](*(_value(value, typed) for value in call.args), **keywords)

@@ -10,11 +10,10 @@ from ..layout import Layout
 from ..planning.arrays import Flags, Floats
 from ..recordings.names import Names
 from . import terminal
-from .output import decimals_for, fixed, show_table
+from .output import ELSEWHERE, decimals_for, fixed, say_left_out, show_table
 
 MOST_ROWS = 50
 SAMPLE_ROWS = 10
-ELSEWHERE = "--all or --json prints everything"
 TOO_LARGE = f"The map is too large: --plot draws it, and {ELSEWHERE}."
 
 
@@ -130,5 +129,4 @@ class Printer:
         shown = states if self.in_full or len(states) <= MOST_ROWS else states[:SAMPLE_ROWS]
         rows = ([self.names.state(state), *row(state)] for state in shown.tolist())
         show_table(["cell" if self.grid else "state", *headings], rows)
-        if len(shown) < len(states):
-            terminal.say(f"... and {len(states) - len(shown):,} more: {ELSEWHERE}.")
+        say_left_out(len(states) - len(shown))

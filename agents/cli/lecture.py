@@ -1,5 +1,6 @@
 """`gridworld lecture`"""
 
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,13 +14,13 @@ from .. import experiments, planning, plots
 from ..catalog import AGENTS
 from ..planning import PolicyRange, Solution
 from ..recordings.names import Names
+from ..training.settings import one_of
 from . import files, terminal
 from .compare import DEFAULT_AGENTS
 from .examples import show_examples, worked_examples
 from .flags import OUTPUT, AsJson, Plot, taking, text
 from .grids import Printer
 from .output import show_json
-from .solve import METHODS
 from .task import DEFAULT_WORLD, Task, read_task
 from .thresholds import show_changes
 
@@ -28,6 +29,7 @@ VARIATIONS: dict[str, dict[str, Any]] = {
     "reward_timing=entry": {"reward_timing": "entry"},
 }
 STEPS, SEEDS = 50_000, 10
+MOST_SWEEPS, NEGLIGIBLE = 200, 1e-8
 
 
 @taking(task=read_task)
@@ -48,6 +50,7 @@ def lecture(
     files.check_plot(plot)
     files.check_outputs(task, plot)
     if figures:
+        one_of(*(known[1:] for known in plots.FIGURE_SUFFIXES))(suffix, "--format")
         figures.mkdir(parents=True, exist_ok=True)
         files.check_plot(figures / f"values.{suffix}")
     ranges = planning.thresholds(world)
@@ -83,6 +86,14 @@ def _start_value(world: World, changes: dict[str, Any]) -> float:
     return planning.value_iteration(world.replace(**changes)).start_value
 
 
+def _sweep_residuals(world: World) -> list[float]:
+    """The largest change in each synchronous sweep from zero, until that is negligible."""
+    sweeps = itertools.islice(planning.value_sweeps(world), MOST_SWEEPS)
+    pairs = itertools.pairwise(itertools.chain([np.zeros(world.mdp.n_states)], sweeps))
+    changes = (float(abs(after - before).max()) for before, after in pairs)
+    return list(itertools.takewhile(lambda change: change > NEGLIGIBLE, changes))
+
+
 def _is_textbooks(world: World) -> bool:
     textbook = load_world(DEFAULT_WORLD)
     same_map = all(
@@ -96,7 +107,11 @@ def _drawings(
 ) -> dict[str, Callable[[], Any]]:
     """A way to draw each figure, by the name of its file. `learner` learns as it is filmed."""
     env, learner = task.env, AGENTS["q-learning"](task.env, seed=0)
-    solvers = {name: method(env) for name, method in METHODS.items()}
+    solvers: dict[str, Solution | list[float]] = {
+        "value iteration, the textbook's sweeps": _sweep_residuals(world),
+        "value iteration, accelerated": planning.value_iteration(env),
+        "policy iteration": planning.policy_iteration(env),
+    }
     return {
         "world": lambda: files.draw_world(task),
         "values": lambda: plots.values(best),

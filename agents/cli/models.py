@@ -6,9 +6,8 @@ import numpy as np
 
 from ..learners.model_based import ModelBased
 from ..recordings.names import Names
-from . import terminal
-from .grids import ELSEWHERE, MOST_ROWS
-from .output import fixed, show_table
+from .grids import MOST_ROWS
+from .output import fixed, say_left_out, show_table
 
 
 def counted_outcomes(agent: ModelBased) -> list[dict[str, Any]]:
@@ -41,5 +40,4 @@ def show_model(outcomes: list[dict[str, Any]], names: Names, in_full: bool) -> N
 
     shown = outcomes if in_full else outcomes[:MOST_ROWS]
     show_table(["from", "action", "to", "count", "chance", "reward"], map(row, shown), words=3)
-    if len(shown) < len(outcomes):
-        terminal.say(f"... and {len(outcomes) - len(shown):,} more: {ELSEWHERE}.")
+    say_left_out(len(outcomes) - len(shown))

@@ -2,37 +2,42 @@
 
 import json
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from ..training.schedules import Constant, Schedule
 from . import terminal
 
-UNLIMITED = 10_000
+GAP = "  "
+NARROWEST_PROSE = 20
+ELSEWHERE = "--all or --json prints everything"
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
-    """Print a table. Its first `words` columns are text, and the others numbers."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column, heading in enumerate(headings):
-        is_text = column < words
-        side: Any = "left" if is_text else "right"
-        table.add_column(terminal.printable(heading), justify=side, overflow="fold")
-    for row in rows:
-        table.add_row(*map(terminal.printable, row))
-    console = Console(markup=False, emoji=False, highlight=False, width=terminal.width())
-    # Prose may wrap, but a number must never be split or cut.
-    if words < len(headings):
-        console.width = UNLIMITED
-    with console.capture() as captured:
-        console.print(table)
-    terminal.show("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    """Print a table. Its first `words` columns are text, and the others numbers.
+
+    If the last column is text, it wraps. A number is never split or cut.
+    """
+    table = [list(map(terminal.printable, row)) for row in (headings, *rows)]
+    sizes = [max(map(len, column)) for column in zip(*table, strict=True)]
+    indent = sum(sizes[:-1]) + len(GAP) * (len(sizes) - 1)
+    if words == len(headings):
+        sizes[-1] = min(sizes[-1], max(terminal.width() - indent, NARROWEST_PROSE))
+        for row in table:
+            row[-1] = ("\n" + " " * indent).join(textwrap.wrap(row[-1], sizes[-1]))
+    layout = GAP.join(f"{{:{'<' if i < words else '>'}{size}}}" for i, size in enumerate(sizes))
+    heading, *lines = (layout.format(*row).rstrip() for row in table)
+    terminal.show("\n".join([heading, "─" * (indent + sizes[-1]), *lines]))
+
+
+def say_left_out(count: int) -> None:
+    """Say how many rows a table was cut short by, if any."""
+    if count:
+        terminal.say(f"... and {count:,} more: {ELSEWHERE}.")
 
 
 def decimals_for(numbers: ArrayLike, most: int = 4) -> int:

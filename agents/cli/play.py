@@ -10,7 +10,7 @@ from gridworld_env.window import Window, import_pygame
 
 from ..catalog import AGENTS
 from ..learners.action_values import ActionValueAgent
-from . import files, learners, terminal
+from . import files, learners, reports, terminal
 from .flags import AsJson, Plot, count, taking, text
 from .game import Game
 from .output import counted, show_json
@@ -63,7 +63,7 @@ def play(
         _run(game, window, pygame)
 
     if as_json:
-        learned = learners.agent_json(learner) if learner else {}
+        learned = reports.agent_json(learner) if learner else {}
         show_json(task.as_json() | {"returns": game.returns} | learned)
     else:
         returns = "".join(f" {total:z.6g}" for total in game.returns)
@@ -71,7 +71,7 @@ def play(
             f"Finished {counted(len(game.returns), 'episode')}{returns and ':'}{returns}"
         )
         if learner:
-            learners.show_learned(learner, in_full=False)
+            reports.show_learned(learner, in_full=False)
     if plot and learner:
         files.save_figure(files.draw_agent(learner, "q"), plot)
 

@@ -1,10 +1,13 @@
 """A policy that is named, or typed into a file."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from gridworld_env.inspection import why_not_plannable
 
 from ..planning import policy_probabilities, value_iteration
 from ..recordings.names import Names
@@ -17,12 +20,14 @@ def read_policy(typed: str, task: Task) -> Any:
     """An action for each state, or chances."""
     names = Names(task.env)
     if typed == "optimal":
+        if reason := why_not_plannable(task.env):
+            raise ValueError(f"the optimal policy is unknown: {reason}. Try --policy random")
         return value_iteration(task.env, task.gamma).policy
     if typed == "random":
         return np.full((names.n_states, names.n_actions), 1 / names.n_actions)
-    if typed in names.actions:
-        return np.full(names.n_states, names.actions.index(typed))
-    if not Path(typed).is_file():
+    if typed in names.actions or not Path(typed).is_file():
+        with contextlib.suppress(ValueError):
+            return np.full(names.n_states, names.read_action(typed))
         raise ValueError(f"--policy must be {POLICY_HELP}; there is no file {typed!r}")
     try:
         text = Path(typed).read_text(encoding="utf-8-sig")

@@ -9,7 +9,7 @@ from .. import recordings
 from ..learners.model_based import ModelBased
 from ..recordings.names import Names
 from ..recordings.watchers import Update
-from . import files, learners, terminal
+from . import files, learners, reports, terminal
 from .flags import AsJson, InFull, Plot, Seed, switch, taking, text
 from .models import counted_outcomes, show_model
 from .output import counted, show_json
@@ -50,16 +50,16 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
         updates = list(map(Update._make, frame.itertuples(index=False)))
     else:
         agent = recordings.replay(file, cls, trace=False, **keywords)
-    learners.save_agent(agent, save)
+    files.save_agent(agent, save)
 
     outcomes = counted_outcomes(agent) if isinstance(agent, ModelBased) else []
     if as_json:
         extras = {"trace": [update._asdict() for update in updates], "model": outcomes}
         found = {key: rows for key, rows in extras.items() if rows}
-        show_json(task.as_json() | learners.agent_json(agent) | found)
+        show_json(task.as_json() | reports.agent_json(agent) | found)
     else:
         task.show()
-        learners.show_settings(agent, settings.get("policy"))
+        reports.show_settings(agent, settings.get("policy"))
         terminal.say(
             f"Replayed {counted(agent.episodes, 'episode')}, {counted(agent.steps, 'step')}."
         )
@@ -69,7 +69,7 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
         if outcomes:
             terminal.heading("The counted model")
             show_model(outcomes, Names(task.env), in_full)
-        learners.show_learned(agent, in_full)
+        reports.show_learned(agent, in_full)
     if plot:
         files.check_agent_figure(agent, figure)
         files.save_figure(files.draw_agent(agent, figure or "values"), plot)

@@ -11,6 +11,8 @@ from gridworld_env import MDP, as_mdp
 from .. import planning, plots
 from ..planning.arrays import Flags, Floats
 from ..planning.bellman import backup
+from ..planning.policies import follow
+from ..plots.subjects import share
 from ..recordings.names import Names
 from ..training.settings import one_of
 from . import files, terminal
@@ -24,7 +26,7 @@ METHODS = {
     "value-iteration": planning.value_iteration,
     "policy-iteration": planning.policy_iteration,
 }
-FIGURES = ("values", "q", "policy", "convergence")
+FIGURES = {"values": "values", "q": "q_values", "policy": "policy", "convergence": "convergence"}
 MOST_SWEEPS_SHOWN = 10
 
 
@@ -71,8 +73,9 @@ def solve(
 
     mdp, given = as_mdp(task.env), None if policy is None else read_policy(policy, task)
     earlier: list[Floats] = []
+    if sweeps and (in_full or sweeps <= MOST_SWEEPS_SHOWN):
+        earlier = list(itertools.islice(_sweeps(mdp, task.gamma, given), sweeps))
     if steps is not None:
-        earlier = list(_sweeps(mdp, task.gamma, given, steps, in_full) if sweeps else [])
         answer = _within(mdp, task.gamma, given, steps)
     elif given is not None:
         values = planning.evaluate_policy(mdp, given, task.gamma)
@@ -89,19 +92,20 @@ def solve(
         data["exit_chances"] = planning.exit_chances(mdp, answer.policy)
         lengths = planning.expected_steps(mdp, answer.policy)
         data["expected_steps"] = mdp.scored_start[starts] @ lengths[starts]
+    when = "" if steps is None else f" with {counted(steps, 'step')} left"
+    when = f" after {counted(sweeps, 'sweep')}" if sweeps else when
+    about = when if policy is None else f" of the policy {policy}{when}"
     if as_json:
         tables = {"values": answer.values, "q": answer.q, "policy": answer.policy}
         data |= {"optimal_actions": answer.best} | ({"sweeps": earlier} if earlier else {})
         show_json(task.as_json() | tables | data)
     else:
-        when = "" if steps is None else f" with {counted(steps, 'step')} left"
-        when = f" after {counted(sweeps, 'sweep')}" if sweeps else when
-        _show(task, answer, earlier[:-1], when, policy, in_full)
+        _show(task, answer, earlier[:-1], about, policy, in_full)
         _show_facts(task, data, method)
     if plot and files.is_animation(plot):
         files.save_figure(plots.animate_value_iteration(task.env, task.gamma, sweeps=steps), plot)
     elif plot:
-        files.save_figure(_draw(task, answer, figure or "values", given), plot)
+        files.save_figure(_draw(task, answer, figure or "values", given, about), plot)
 
 
 def _answer(values: Floats, q: Floats, given: Any) -> Answer:
@@ -127,21 +131,21 @@ def _within(mdp: MDP, gamma: float, given: Any, steps: int) -> Answer:
     return _answer(values, q, None)
 
 
-def _sweeps(mdp: MDP, gamma: float, given: Any, steps: int, in_full: bool) -> Iterator[Floats]:
-    """The values after each sweep, unless there are too many to show."""
-    if in_full or steps <= MOST_SWEEPS_SHOWN:
-        yield from (_within(mdp, gamma, given, k).values for k in range(1, steps + 1))
+def _sweeps(mdp: MDP, gamma: float, given: Any) -> Iterator[Floats]:
+    """The values after each sweep from zero, of the best actions or of the `given` policy."""
+    if given is not None:
+        mdp = follow(mdp, planning.policy_probabilities(given, mdp.n_states, mdp.n_actions))
+    return planning.value_sweeps(mdp, gamma)
 
 
 def _show(
-    task: Task, answer: Answer, earlier: list[Floats], when: str, policy: str | None, in_full: bool
+    task: Task, answer: Answer, earlier: list[Floats], about: str, policy: str | None, in_full: bool
 ) -> None:
     task.show()
     printer = Printer(Names(task.env), in_full)
     for sweep, values in enumerate(earlier, 1):
         printer.values(f"Values after {counted(sweep, 'sweep')}", values)
-    whose = "" if policy is None else f" of the policy {policy}"
-    printer.values(f"Values{whose}{when}", answer.values)
+    printer.values(f"Values{about}", answer.values)
     kind = (
         "Optimal policy" if answer.solution else "Greedy policy" if policy else "Best first action"
     )
@@ -151,7 +155,7 @@ def _show(
         printer.policy(
             "A choice among those ties may circle for ever. This one attains the values", only
         )
-    printer.q(f"q{whose}{when}", answer.q, answer.best)
+    printer.q(f"q{about}", answer.q, answer.best)
 
 
 def _may_idle(best: planning.Solution) -> bool:
@@ -180,16 +184,10 @@ def _show_facts(task: Task, data: dict[str, Any], method: str) -> None:
     terminal.heading(f"Expected return from the start: {data['start_value']:z.6g}{work}")
 
 
-def _draw(task: Task, answer: Answer, figure: str, given: Any) -> Any:
-    if figure == "convergence" and answer.solution:
-        return plots.convergence(answer.solution)
-    subject = answer.solution or task.env
-    shares = answer.best / answer.best.sum(axis=1, keepdims=True) if given is None else given
-    policy = None if answer.solution else shares
-    if figure == "q":
-        return plots.q_values(subject, answer.q)
-    return (
-        plots.policy(subject, policy)
-        if figure == "policy"
-        else plots.values(subject, answer.values, policy)
-    )
+def _draw(task: Task, answer: Answer, figure: str, given: Any, about: str) -> Any:
+    if answer.solution:
+        return getattr(plots, FIGURES[figure])(answer.solution)
+    policy = share(answer.best) if given is None else given
+    tables = {"values": (answer.values, policy), "q": (answer.q,), "policy": (policy,)}
+    title = {"values": f"Values{about}", "q": f"q{about}", "policy": f"Actions{about}"}
+    return getattr(plots, FIGURES[figure])(task.env, *tables[figure], title=title[figure])

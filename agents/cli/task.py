@@ -15,8 +15,9 @@ from gridworld_env.inspection import time_limit
 from gridworld_env.sources import discount
 
 from . import terminal
-from .flags import count, read_pairs, read_value, switch, text
+from .flags import count, switch, text
 from .output import setting
+from .values import read_pairs, read_value
 
 DEFAULT_WORLD = "4x3"
 PANEL = "World (each flag overrides the world's own setting)"

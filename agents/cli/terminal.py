@@ -7,7 +7,7 @@ import textwrap
 from typing import TextIO
 
 ASCII = str.maketrans(
-    dict(zip("↑→↓←○−×", "^>v<o-x", strict=True))
+    dict(zip("↑→↓←○−×─", "^>v<o-x-", strict=True))
     | {"↗": "NE", "↘": "SE", "↙": "SW", "↖": "NW", "γ": "gamma", "α": "alpha", "ε": "epsilon"}
 )
 

@@ -9,8 +9,8 @@ from ..planning import PolicyRange
 from ..recordings.names import Names
 from . import files, terminal
 from .flags import AsJson, InFull, Plot, taking
-from .grids import ELSEWHERE, MOST_ROWS, grid_lines, policy_label
-from .output import counted, fixed, show_json, show_table
+from .grids import MOST_ROWS, grid_lines, policy_label
+from .output import ELSEWHERE, counted, fixed, say_left_out, show_json, show_table
 from .task import Task, read_task
 
 MOST_CHANGES_NAMED = 3
@@ -57,8 +57,7 @@ def show_changes(ranges: list[PolicyRange], names: Names, in_full: bool) -> None
     shown = changes if in_full else changes[:MOST_ROWS]
     if shown:
         show_table(["step reward", "what changes"], (row(*pair) for pair in shown), words=2)
-    if len(shown) < len(changes):
-        terminal.say(f"... and {len(changes) - len(shown):,} more: {ELSEWHERE}.")
+    say_left_out(len(changes) - len(shown))
     if np.isfinite(top := ranges[-1].high):
         terminal.say(f"Above {top:z.6g} some loop gains forever, so there is no optimum.")
 

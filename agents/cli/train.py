@@ -19,7 +19,7 @@ from ..training.agent import Agent
 from ..training.saving import load
 from ..training.settings import refuse_unknown
 from ..training.watching import Watcher
-from . import files, learners, terminal
+from . import files, learners, reports, terminal
 from .flags import AsJson, InFull, PlotOrFilm, Seed, count, switch, taking, text
 from .output import counted, show_json
 from .task import Task, read_task
@@ -77,9 +77,9 @@ def train(
             watchers.append(stack.enter_context(logging_to(log, agent)))
         if not as_json:
             task.show()
-            learners.show_settings(agent, settings.get("policy"))
+            reports.show_settings(agent, settings.get("policy"))
         interrupted = _learn(agent, steps, episodes, watchers, trace)
-    learners.save_agent(agent, save)
+    files.save_agent(agent, save)
     if log:
         terminal.note(f"Saved {log}")
     if interrupted:
@@ -89,9 +89,9 @@ def train(
     scores = _scores(agent)
     if as_json:
         traced = {"trace": [update._asdict() for update in updates]} if trace else {}
-        show_json(task.as_json() | learners.agent_json(agent) | scores | traced)
+        show_json(task.as_json() | reports.agent_json(agent) | scores | traced)
     else:
-        learners.show_learned(agent, in_full)
+        reports.show_learned(agent, in_full)
         _show_scores(agent, scores)
     if plot and twin:
         files.save_figure(plots.animate_learning(twin, agent.steps - twin.steps), plot)
@@ -156,7 +156,7 @@ def _scores(agent: Agent) -> dict[str, float]:
         return scores
     scorer = experiments.Scorer(agent.env, agent.gamma)
     scores["value_error"] = scorer.value_error(
-        learners.tables_of(agent)["values"], agent.policy if agent.predicts else None
+        reports.tables_of(agent)["values"], agent.policy if agent.predicts else None
     )
     if not agent.predicts:
         scores["expected_return"] = scorer.expected_return(agent.policy)

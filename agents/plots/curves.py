@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
+from numpy.typing import ArrayLike
 
 from ..planning import Solution
 from ..planning.arrays import Floats
@@ -97,17 +98,21 @@ def learning_curves(
 
 
 def convergence(
-    solutions: Solution | Mapping[str, Solution],
+    solutions: Solution | Mapping[str, Solution | ArrayLike],
     *,
     ax: Axes | None = None,
     title: str | None = None,
 ) -> Axes:
-    """The residual at each iteration of a solver, or of several under their labels."""
+    """The residual at each iteration of a solver, or of several under their labels.
+
+    Under a label, the residuals themselves can stand for a solution.
+    """
     named = solutions if isinstance(solutions, Mapping) else {"": solutions}
-    if not named or not all(isinstance(solution, Solution) for solution in named.values()):
+    given = [run.residuals if isinstance(run, Solution) else run for run in named.values()]
+    if not (given and isinstance(solutions, Solution | Mapping) and {*map(np.ndim, given)} == {1}):
         raise TypeError(f"expected a Solution, or a dict from labels to them, not {solutions!r}")
     ax = _chart(ax, len(named))
-    series = [solution.residuals for solution in named.values()]
+    series = [np.asarray(residuals, np.float64) for residuals in given]
     lines = [_line(ax, np.arange(1.0, len(row) + 1), row, n) for n, row in enumerate(series)]
     _use_log_scale(ax, np.concatenate(series), decades=20)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))

@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 import gridworld_agents as ga
+from gridworld_agents.catalog import AGENTS
+from gridworld_agents.cli.output import setting
+from gridworld_agents.cli.values import read_value
 from gridworld_agents.experiments import gap
+from gridworld_agents.training.schedules import Schedule
 from tests.recordings.conftest import TWO_EPISODES
 
 PLAIN = "--engine gymnasium"
@@ -109,3 +113,30 @@ def test_compare_scores_prediction_by_its_error(gridworld):
     assert "Value error after 100 steps" in out
     assert "Gap after 100 steps" in out
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_every_default_can_be_typed_as_it_is_printed():
+    for cls in AGENTS.values():
+        for declared in cls.declared_settings().values():
+            if isinstance(declared.default, Schedule):
+                assert read_value(setting(declared.default)) == declared.default
+
+
+def test_epsilon_makes_sarsa_epsilon_greedy_and_may_be_a_fraction(gridworld):
+    used = gridworld.json(f"train --agent sarsa --epsilon 1/4 --steps 1 {PLAIN}")["agent_settings"]
+    assert (used["exploration"], used["epsilon"]) == ("epsilon-greedy", 0.25)
+    assert "not '1/0'" in gridworld.run("train --epsilon 1/0").err
+
+
+def test_compare_reports_the_gamma_that_it_used(gridworld):
+    line = f"compare --agents sarsa --seeds 1 --steps 10 {PLAIN} --set gamma=0.9"
+    assert gridworld.text(line) == gridworld.text(line.replace("--set gamma=", "--gamma "))
+    assert "optimal play" not in gridworld.text(line + ",0.5")
+
+
+def test_compare_sets_only_what_agents_take(gridworld):
+    assert "has no setting 'seeds'" in gridworld.run("compare --set seeds=3").err
+
+
+def test_a_prediction_agent_asks_for_a_policy_where_there_is_no_optimum(gridworld):
+    assert "Try --policy random" in gridworld.run("train Blackjack-v1 --agent td").err

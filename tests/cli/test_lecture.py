@@ -36,3 +36,8 @@ def test_every_figure_goes_into_the_folder(gridworld, monkeypatch):
     )
     names = {path.name for path in Path("a/b").iterdir()}
     assert {"values.svg", "q.svg", "learning-curves.svg", "value-iteration.html"} < names
+
+
+def test_a_bad_format_leaves_no_folder(gridworld):
+    assert "--format must be one of" in gridworld.run("lecture --figures out --format gif").err
+    assert not Path("out").exists()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gridworld_agents import plots
 from gridworld_env import BUILT_INS, maze
 
 CHANGES = [-1.649707, -1.564259, -0.731138, -0.452624, -0.084989, -0.044833, -0.027357, -0.022145]
@@ -107,3 +108,35 @@ def test_worlds(gridworld):
     assert [world["name"] for world in gridworld.json("worlds")] == list(BUILT_INS)
     assert "GridWorld-DynaMaze-v0" in gridworld.text("worlds")
     assert "2 . # . -1" in gridworld.rows("worlds 4x3")
+
+
+@pytest.mark.parametrize("spelling", ["UP", "north", "0", "↑"])
+def test_a_policy_of_one_action_is_spelt_as_in_recordings(gridworld, spelling):
+    assert gridworld.json(f"solve --policy {spelling}") == gridworld.json("solve --policy up")
+
+
+@pytest.mark.parametrize("policy", ["", "--policy random"])
+def test_each_sweep_solves_that_horizon(gridworld, policy):
+    sweeps = gridworld.json(f"solve --sweeps 12 --all {policy}")["sweeps"]
+    assert len(sweeps) == 12
+    for k in 1, 2, 12:
+        exact = gridworld.json(f"solve --horizon {k} {policy}")["values"]
+        assert sweeps[k - 1] == pytest.approx(exact)
+
+
+@pytest.mark.parametrize(
+    ("flags", "title"),
+    [
+        ("--figure q", "Optimal q-values, γ = 1"),
+        ("--sweeps 2 --policy random", "Values of the policy random after 2 sweeps"),
+    ],
+)
+def test_a_figure_says_what_was_solved(gridworld, monkeypatch, flags, title):
+    titles = []
+    monkeypatch.setattr(plots, "save", lambda ax, path: titles.append(ax.get_title()))
+    gridworld.text(f"solve --plot figure.png {flags}")
+    assert titles == [title]
+
+
+def test_gymnasiums_warnings_are_plain_text(gridworld, recwarn):
+    assert "Warning: The environment Taxi-v3" in gridworld.run("solve Taxi-v3").err

@@ -70,5 +70,6 @@ def test_convergence_draws_each_solvers_residuals():
     for line, solution in zip(ax.lines, solutions.values(), strict=True):
         assert line.get_xydata().tolist() == [*map(list, enumerate(solution.residuals, 1))]
     assert "log" in ax.get_yscale()
+    assert plots.convergence({"mine": [1, 0.5]}).lines[0].get_ydata().tolist() == [1, 0.5]
     with pytest.raises(TypeError, match="expected a Solution"):
         plots.convergence("4x3")

@@ -1,0 +1,66 @@
+"""The values that are typed after a flag."""
+
+import ast
+from collections.abc import Iterable
+from typing import Any
+
+from ..training.schedules import Constant, Exponential, Linear, StepDecay, VisitDecay
+
+SCHEDULES = {
+    cls.__name__.lower(): cls for cls in (Constant, Linear, Exponential, StepDecay, VisitDecay)
+}
+
+
+def read_values(typed: str) -> list[Any]:
+    """The values between commas: numbers, fractions, true, false, lists, schedules or words."""
+    typed = typed.strip()
+    try:
+        tree = ast.parse(typed, mode="eval").body
+    except (SyntaxError, ValueError):
+        return [typed]
+    if isinstance(tree, ast.Tuple) and not typed.startswith("("):
+        return [_value(node, typed) for node in tree.elts]
+    return [_value(tree, typed)]
+
+
+def read_value(typed: str) -> Any:
+    """One value, which is a list if there are commas."""
+    values = read_values(typed)
+    return values[0] if len(values) == 1 else values
+
+
+def read_pairs(flag: str, pairs: Iterable[str] | None) -> dict[str, str]:
+    """The text after each NAME=, by name."""
+    read = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not (name and equals):
+            raise ValueError(f"{flag} takes NAME=VALUE, not {pair!r}")
+        read[name.strip().replace("-", "_")] = value
+    return read
+
+
+def _value(node: ast.expr, typed: str) -> Any:
+    match node:
+        case ast.Call():
+            return _schedule(node, typed)
+        case ast.List():
+            return [_value(item, typed) for item in node.elts]
+        case ast.BinOp(op=ast.Div()):
+            above, below = _value(node.left, typed), _value(node.right, typed)
+            if isinstance(above, int | float) and isinstance(below, int | float) and below:
+                return above / below
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError):
+        word = ast.get_source_segment(typed, node) or typed
+        return {"true": True, "false": False}.get(word.lower(), word)
+
+
+def _schedule(call: ast.Call, typed: str) -> Any:
+    name = ast.unparse(call.func)
+    if name.lower() not in SCHEDULES:
+        known = ", ".join(cls.__name__ for cls in SCHEDULES.values())
+        raise ValueError(f"there is no schedule {name!r}; choose from {known}")
+    keywords = {str(keyword.arg): _value(keyword.value, typed) for keyword in call.keywords}
+    return SCHEDULES[name.lower()](*(_value(value, typed) for value in call.args), **keywords)
