@@ -43,9 +43,7 @@ def summarize(
     """
     tolerance = number(0)(tolerance, "tolerance")
     confidence = number(0, 1)(confidence, "confidence")
-    if by is None:
-        by = [name for name in frame.columns if name == "agent" or name not in {*RESERVED, metric}]
-    keys = [by] if isinstance(by, str) else list(by)
+    keys = group_keys(frame, by, metric)
     metrics = [metric] if metric else [name for name in MAIN_METRICS if name in frame] or ["gap"]
     for name in [*keys, *metrics, "seed", "step"]:
         one_of(*frame.columns)(name, "a column to summarize")
@@ -58,17 +56,28 @@ def summarize(
         known = ~np.isnan(scores)
         # A return of NaN means that no episode ended, but a distance of NaN that a run diverged.
         counted = ran if chosen in DISTANCES and known.any() else known
+        since = _solved_since(steps, scores <= tolerance)
         labels = {name: group[name].iloc[0] for name in setups} | {"metric": chosen}
         for end in range(len(steps)) if "step" in keys else [len(steps) - 1]:
-            history = scores[counted[:, end], : end + 1]
-            row = labels | {"step": steps[end], "seeds": len(history)}
-            if len(history):
-                row |= zip(FIGURES, _estimates(history[:, -1], confidence), strict=True)
-            if len(history) and chosen in DISTANCES:
-                row |= _solving(steps, history <= tolerance)
+            seeds = np.flatnonzero(counted[:, end])
+            row = labels | {"step": steps[end], "seeds": len(seeds)}
+            if len(seeds):
+                row |= zip(FIGURES, _estimates(scores[seeds, end], confidence), strict=True)
+            if len(seeds) and chosen in DISTANCES:
+                row["solved"] = np.isfinite(since[seeds, end]).mean()
+                row["steps_to_solve"] = np.quantile(since[seeds, end], 0.5, method="lower")
             rows.append(row)
     described = ["metric", "step", "seeds", *FIGURES, "solved", "steps_to_solve"]
     return pd.DataFrame(rows, columns=[*setups, *described])
+
+
+def group_keys(
+    frame: pd.DataFrame, by: str | Sequence[str] | None, *measures: str | None
+) -> list[str]:
+    """The columns `by`, or else `agent` and the swept settings, which are none of `measures`."""
+    if by is None:
+        return [n for n in frame.columns if n == "agent" or n not in {*RESERVED, *measures}]
+    return [by] if isinstance(by, str) else list(by)
 
 
 def _by_seed_and_step(group: pd.DataFrame, metric: str) -> tuple[Any, Floats, Flags]:
@@ -107,10 +116,7 @@ def _centres(samples: Floats) -> Floats:
     return np.array([samples.mean(axis=-1), middle.mean(axis=-1)])
 
 
-def _solving(steps: Any, within: Any) -> dict[str, float]:
-    stays = np.logical_and.accumulate(within[:, ::-1], axis=1)[:, ::-1]
-    since = np.where(stays[:, -1], steps[stays.argmax(axis=1)], math.inf)
-    return {
-        "solved": stays[:, -1].mean(),
-        "steps_to_solve": np.quantile(since, 0.5, method="lower"),
-    }
+def _solved_since(steps: Any, within: Flags) -> Floats:
+    """For each seed and checkpoint, the step since which it has been `within`; inf if it is not."""
+    after_a_miss = np.maximum.accumulate(np.where(within, 0, np.arange(len(steps)) + 1), axis=1)
+    return np.where(within, steps.take(after_a_miss, mode="clip"), math.inf)

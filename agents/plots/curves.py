@@ -52,7 +52,7 @@ def learning_curves(
         statistic: "mean", or "iqm" for the mean of the middle half of the seeds.
     """
     from ..experiments.columns import RESERVED
-    from ..experiments.summaries import DISTANCES, MAIN_METRICS, summarize
+    from ..experiments.summaries import DISTANCES, MAIN_METRICS, group_keys, summarize
 
     if frame.empty:
         raise ValueError("the frame has no rows to draw")
@@ -63,9 +63,7 @@ def learning_curves(
             columns = ", ".join(str(column) for column in frame if _has(frame, column))
             hint = " Sweep with timed=True." if name == "seconds" else ""
             raise ValueError(f"the frame has no {name!r} to draw; it has: {columns}.{hint}")
-    if by is None:
-        by = [name for name in frame.columns if name == "agent" or name not in {*RESERVED, x, y}]
-    keys = [by] if isinstance(by, str) else list(by)
+    keys = group_keys(frame, by, x, y)
     summary = summarize(frame, y, by=[*keys, "step"], confidence=confidence)
     places = summary["step"] if x == "step" else summarize(frame, x, by=[*keys, "step"])["mean"]
     summary = summary.assign(metric=places)[summary["seeds"] > 0]
