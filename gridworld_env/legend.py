@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -46,10 +46,13 @@ def meaning(symbol: str, legend: Mapping[str, Any]) -> Tile | None:
     return _defined_tile(alike[0]) if len(alike) == 1 else None
 
 
-def checked_legend(legend: object) -> dict[str, Any]:
+def checked_legend(legend: object, settings: Collection[str]) -> dict[str, Any]:
     """A validated copy of `legend`, made of what TOML can hold."""
     if not isinstance(legend, Mapping):
         raise TypeError(f'legend must map symbols to meanings, as {{"X": "#"}}, not {legend!r}')
+    for name in settings:  # TOML puts every key below [legend] in it, where it would do nothing.
+        if name in legend:
+            raise ValueError(f"{name} is a setting, not a symbol; move it above [legend]")
     return {str(key): _checked_entry(f"legend {key!r}", entry) for key, entry in legend.items()}
 
 

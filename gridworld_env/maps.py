@@ -1,4 +1,4 @@
-"""Reading a map, as people type it or a spreadsheet saves it. Nothing ambiguous is guessed."""
+"""Reading a map, as people type it or a spreadsheet saves it."""
 
 import csv
 import itertools
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .legend import STANDARD_HELP, Tile, meaning
+from .legend import Tile, meaning
+from .map_faults import faults
 
 MAX_CELLS = 4_000_000
 
@@ -60,20 +61,11 @@ def read_map(text: str, legend: Mapping[str, Any]) -> Grid:
     if delimiter and "" not in legend:
         margin, rows = _without_empty_margins(rows)
 
-    def fault(row: int, column: int, problem: str) -> MapError:
-        return MapError(first_line + spacing * row, margin + column + 1, problem)
-
     counts = Counter(itertools.chain.from_iterable(rows))
-    tiles = {}
-    for symbol in counts:
-        tile = meaning(symbol, legend)
-        if tile is None or (symbol not in legend and _may_be_thousands(symbol, delimiter)):
-            row = next(number for number, cells in enumerate(rows) if symbol in cells)
-            raise fault(row, rows[row].index(symbol), _unreadable(symbol, tile, rows, row))
-        tiles[symbol] = tile
-    _check_rows(rows, legend, fault)
-    if problem := _lack_of_floor(tiles, counts, legend):
-        raise fault(0, 0, problem)
+    tiles = {symbol: tile for symbol in counts if (tile := meaning(symbol, legend))}
+    if fault := next(faults(rows, counts, tiles, legend, delimiter), None):
+        row, column, problem = fault
+        raise MapError(first_line + spacing * row, margin + column + 1, problem)
 
     numbers = {symbol: number for number, symbol in enumerate(tiles)}
     index_of = np.fromiter(map(numbers.get, itertools.chain.from_iterable(rows)), np.int32)
@@ -147,78 +139,3 @@ def _without_empty_margins(rows: list[list[str]]) -> tuple[int, list[list[str]]]
         return 0, rows
     left, right = used.index(True), len(used) - used[::-1].index(True)
     return left, [cells[left:right] for cells in rows]
-
-
-def _may_be_thousands(symbol: str, delimiter: str | None) -> bool:
-    mark = "[.,]" if delimiter == ";" else ","
-    return bool(re.fullmatch(rf"\D?[1-9]\d{{0,2}}{mark}\d{{3}}", symbol))
-
-
-def _unreadable(symbol: str, tile: Tile | None, rows: list[list[str]], row: int) -> str:
-    if tile:
-        return (
-            f"{symbol!r} may be thousands or a decimal; "
-            "write it without the separator, or add a 0 after the decimals"
-        )
-    if not symbol.strip():
-        return (
-            "the cell is blank; write . for floor or # for a wall, or say what a blank is "
-            f'in the legend: {{"{symbol}" = "."}}'
-        )
-    shown = symbol if len(symbol) <= 20 else symbol[:20] + "..."
-    advice = (
-        f"unknown symbol {shown!r}; use {STANDARD_HELP}, "
-        f'or define it in the legend: {{"{shown}" = "#"}}'
-    )
-    if row in (0, len(rows) - 1):
-        advice += ". If the line is a title or a note, remove it: a map has no comments"
-    if re.search(r"[#._]{2}|#\w|\w#", symbol):
-        advice += '. If each character is a cell, spaces too, put {" " = "."} in the legend'
-    return advice
-
-
-def _check_rows(
-    rows: list[list[str]], legend: Mapping[str, Any], fault: Callable[[int, int, str], MapError]
-) -> None:
-    width = Counter(filter(None, map(len, rows))).most_common(1)[0][0]
-    for row, cells in enumerate(rows):
-        if not cells:
-            raise fault(row, 0, "a blank line inside the map; remove it")
-        if len(cells) != width:
-            raise fault(
-                row,
-                min(len(cells), width),
-                f"this row has {len(cells)} cells and others have {width}; make them equal. "
-                'If spaces stand for floor, put {" " = "."} in the legend',
-            )
-    # The numbers along a map's axes would otherwise pass for exits.
-    for row, cells, axis in (
-        (0, rows[0], "column"),
-        (len(rows) - 1, rows[-1], "column"),
-        (0, [cells[0] for cells in rows], "row"),
-    ):
-        if _is_numbering(cells) and "2" not in legend:
-            raise fault(
-                row, 0, f"these look like {axis} numbers; remove them, or write exits as +1"
-            )
-
-
-def _is_numbering(cells: list[str]) -> bool:
-    if len(cells) < 3 or not all(map(str.isdigit, cells)):
-        return False
-    counts = [list(map(str, range(first, first + len(cells)))) for first in (0, 1)]
-    return cells in counts or cells[::-1] in counts
-
-
-def _lack_of_floor(
-    tiles: Mapping[str, Tile], counts: Mapping[str, int], legend: Mapping[str, Any]
-) -> str | None:
-    kinds = {tile.kind for tile in tiles.values()}
-    # A start among nothing but 0s and 1s is a maze in digits far more often than it is exits.
-    is_digits = "0" in counts and "0" not in legend and counts["0"] + counts.get("1", 0) > 2
-    if kinds & {"floor", "jump"} or ("start" in kinds and not is_digits):
-        return None
-    return (
-        "the map has no floor, and each number is an exit; write floor as . or, if digits "
-        'stand for floor and walls, say so in the legend: {"0" = ".", "1" = "#"}'
-    )

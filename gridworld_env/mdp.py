@@ -24,7 +24,7 @@ class MDP(ReadOnly):
     Outcomes of probability 0 are dropped.
 
     Args:
-        start: the distribution that episodes start from; by default, all states alike.
+        start: the state that episodes start in, or a chance for each; by default, all alike.
         scored_start: the one that a policy is judged from; by default, `start`.
         gamma: the discount, if the problem has one of its own.
         grid_shape: (height, width) when the states are a grid's cells, to name them (x, y).
@@ -70,11 +70,11 @@ class MDP(ReadOnly):
         self._check_layout()
         self._check_outcomes()
         self._tidy_probabilities()
-        self._store(start=self._distribution("start", start))
+        self._store(start=self.distribution("start", start))
         if scored_start is None:
             self._store(scored_start=self.start)
         else:
-            self._store(scored_start=self._distribution("scored_start", scored_start))
+            self._store(scored_start=self.distribution("scored_start", scored_start))
 
     @classmethod
     def from_arrays(
@@ -164,6 +164,27 @@ class MDP(ReadOnly):
         columns = self.probabilities, self.next_states, self.rewards, self.terminated
         return list(zip(*(column[span].tolist() for column in columns), strict=True))
 
+    def distribution(self, name: str, given: ArrayLike | None) -> NDArray[np.float64]:
+        """A checked chance for each state, from chances, from one state, or all alike for None."""
+        if given is None:
+            return np.full(self.n_states, 1 / self.n_states)
+        if np.ndim(given) == 0:
+            if not 0 <= checks.whole_number(name, given) < self.n_states:
+                raise ValueError(
+                    f"{name} must be a state from 0 to {self.n_states - 1}, not {given!s}"
+                )
+            given = np.arange(self.n_states) == given
+        chances = _vector(name, given, np.float64)
+        if len(chances) != self.n_states:
+            raise ValueError(f"{name} has {len(chances)} chances for {self.n_states} states")
+        total = chances.sum()
+        if not (chances.min() >= 0 and abs(total - 1) <= TOLERANCE):
+            raise ValueError(
+                f"{name} must be chances from 0 to 1 that sum to 1; "
+                f"its smallest is {chances.min()} and its sum {total:.9g}"
+            )
+        return chances if abs(total - 1) <= checks.ROUNDING else chances / total
+
     def state_name(self, state: int) -> str:
         """How people refer to `state`: "(3, 1)" in a grid, otherwise "state 10"."""
         if self.grid_shape is None:
@@ -225,20 +246,6 @@ class MDP(ReadOnly):
                 rewards=self.rewards[kept],
                 terminated=self.terminated[kept],
             )
-
-    def _distribution(self, name: str, given: ArrayLike | None) -> NDArray[np.float64]:
-        if given is None:
-            return np.full(self.n_states, 1 / self.n_states)
-        chances = _vector(name, given, np.float64)
-        if len(chances) != self.n_states:
-            raise ValueError(f"{name} has {len(chances)} chances for {self.n_states} states")
-        total = chances.sum()
-        if not (chances.min() >= 0 and abs(total - 1) <= TOLERANCE):
-            raise ValueError(
-                f"{name} must be chances from 0 to 1 that sum to 1; "
-                f"its smallest is {chances.min()} and its sum {total:.9g}"
-            )
-        return chances if abs(total - 1) <= checks.ROUNDING else chances / total
 
     def _row_name(self, row: int) -> str:
         return f"action {row % self.n_actions} in {self.state_name(row // self.n_actions)}"

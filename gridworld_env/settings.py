@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -68,7 +69,7 @@ class Settings:
             wind=_checked_wind(self.wind),
             actions=int(self.actions),
             exploring_starts=bool(self.exploring_starts),
-            legend=checked_legend({} if self.legend is None else self.legend),
+            legend=checked_legend({} if self.legend is None else self.legend, vars(self)),
         )
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
@@ -80,6 +81,13 @@ class Settings:
                 hint = f" (did you mean {close[0]}?)" if close else ""
                 raise TypeError(f"unknown setting {name!r}{hint}; choose from {', '.join(names)}")
         changed = dataclasses.replace(self, **changes)
+        ahead, *slips = changed.turn_chances
+        if "slip" in changes and not ahead and min(slips) > 0 and max(slips) > 0.5:
+            warnings.warn(
+                f"with slip={_show(changed.slip)} no move goes as intended: the three chances are "
+                "left, right and back. For 0.8 ahead and 0.1 to each side, write slip=0.2",
+                stacklevel=3,
+            )
         return dataclasses.replace(changed, legend={**self.legend, **changed.legend})
 
     def as_dict(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """From whatever names a problem to an environment, an MDP and a discount."""
 
 import difflib
+import reprlib
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ import gymnasium as gym
 
 from . import checks
 from .catalog import BUILT_INS, WorldSource, load_world
-from .env import TabularEnv
+from .env import GridWorldEnv, TabularEnv
+from .inspection import why_not_plannable
 from .mdp import MDP
 from .registration import GENERIC_ID
 from .world import World
@@ -45,7 +47,7 @@ def make_env(
     if not isinstance(source, World | str | PathLike):
         raise TypeError(
             "expected an environment, a Gymnasium id, a built-in name, a path, a World or an MDP, "
-            f"not {source!r}"
+            f"not {reprlib.repr(source)}; MDP.from_arrays reads arrays, and MDP.from_table a `P`"
         )
     world = load_world(source, **settings)
     limit_in_force = max_episode_steps or world.time_limit
@@ -57,6 +59,18 @@ def as_mdp(source: Source) -> MDP:
     if isinstance(source, MDP):
         return source
     return source.mdp if isinstance(source, World) else MDP.from_env(make_env(source))
+
+
+def as_world(source: Source) -> World:
+    """The world of anything that `make_env` takes, if it has one."""
+    if isinstance(source, World):
+        return source
+    env = make_env(source)
+    if not isinstance(env.unwrapped, GridWorldEnv):
+        raise TypeError(f"expected a gridworld, but {source!r} has no map")
+    if reason := why_not_plannable(env):
+        raise ValueError(reason)
+    return env.unwrapped.world
 
 
 def discount(source_gamma: float | None, requested: float | None) -> float:

@@ -148,7 +148,7 @@ def _row_rewards(
 
 
 def _terminal_mask(terminal: ArrayLike, n_states: int) -> NDArray[np.bool_]:
-    given = np.asarray(terminal)
+    given = np.asarray(list(terminal) if isinstance(terminal, set) else terminal)
     if given.dtype == np.bool_ and given.shape == (n_states,):
         return given
     states = np.arange(n_states)

@@ -95,6 +95,10 @@ def test_formats_and_legends(text, legend, spelt_out, tmp_path):
         ("S,.\n.,.\n  \n.,G", "line 3, column 1: a blank line inside the map; remove it"),
         ("0 0 1\n0 1 0", "line 1, column 1: the map has no floor.*legend"),
         ("S 0 1\n0 0 G", "line 1, column 1: the map has no floor.*legend"),
+        ("-1 -1 10\nS -1 -1", "line 1, column 1: the map has no floor.*step_reward"),
+        ("..+1\nS.-1", "line 1, column 3: unknown symbol '.'.*put spaces between the cells"),
+        ("| S | . | G |", "line 1, column 1: unknown symbol '.'.*ruled lines"),
+        ("[['S', '_', 1]]", "line 1, column 1: unknown symbol.*without brackets or quotes"),
         ("My maze, v2\nS . .\n. . G", "line 1, column 1: unknown symbol 'My'.*title"),
         ("# a maze\nS . G", "line 1, column 2: unknown symbol 'a'.*no comments"),
         ("S..\n..G\nthe end", "line 3, column 1: unknown symbol 't'.*title or a note"),
@@ -123,6 +127,7 @@ def test_what_is_ambiguous_is_refused_with_its_place(text, message):
         ("w.toml", b"S . G\n", "not valid TOML.*line 1"),
         ("w.toml", b"slip = 0", "a TOML world needs its rows"),
         ("w.toml", b'map = "S G"\nslipp = 0', "unknown setting 'slipp' .did you mean slip"),
+        ("w.toml", b'map = "S G"\n[legend]\nX = "#"\ngamma = 0.9', "gamma is a setting.*above"),
         ("w.toml", b'map = "S G"\ngamma = nan', "gamma must be a finite number"),
     ],
 )

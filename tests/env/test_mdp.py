@@ -170,3 +170,11 @@ def test_malformed_arrays_are_refused(change, message):
 def test_malformed_toy_text_tables_are_refused(table, message):
     with pytest.raises(ValueError, match=message):
         MDP.from_table(table)
+
+
+def test_a_start_may_be_one_state_and_terminal_states_a_set():
+    mdp = MDP.from_arrays([[0, 1], [1, 0]], [-1, -1], start=1, terminal={0})
+    assert mdp.start.tolist() == [0, 1]
+    assert mdp.outcomes(1, 0) == [(1, 0, -1, True)]
+    with pytest.raises(ValueError, match="start must be a state from 0 to 1, not -1"):
+        MDP.from_arrays([[0, 1], [1, 0]], [-1, -1], start=-1)

@@ -130,3 +130,8 @@ def test_mazes_follow_their_arguments():
     for size, message in [((1, 1), "two cells"), ((0, 5), "at least 1"), ((10**6, 5), "limit")]:
         with pytest.raises(ValueError, match=message):
             maze(*size)
+
+
+def test_slip_that_seems_to_include_the_intended_move_is_pointed_out():
+    with pytest.warns(UserWarning, match="no move goes as intended.*slip=0.2"):
+        World.from_text("S . G", slip=(0.8, 0.1, 0.1))
