@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gridworld_env import MDP, checks
-from gridworld_env.mdp import TOLERANCE
 from gridworld_env.sources import Source, as_mdp, discount
 
 from .arrays import Floats
@@ -18,6 +17,7 @@ from .solvers import value_iteration
 from .table import pack
 
 LONGEST_HORIZON = 10**12
+LARGE = 50_000  # With fewer states or steps than this, taking the steps is quick enough.
 BATCH_WORK = 100_000  # Policies share a pass while their states × steps come to less than this.
 
 
@@ -37,11 +37,9 @@ def evaluate_policy(
     mdp = as_mdp(source)
     gamma = discount(mdp.gamma, gamma)
     chances = policy_probabilities(policy, mdp.n_states, mdp.n_actions)
-    if horizon is None:
+    if horizon is None or _outlasts_episodes(_steps(horizon), mdp, chances, gamma):
         return value_iteration(follow(mdp, chances), gamma, tol=0).values
-    return returns_within(
-        mdp, chances[None], np.arange(mdp.n_states), gamma, _steps(horizon)
-    ).ravel()
+    return returns_within(mdp, chances[None], np.arange(mdp.n_states), gamma, int(horizon)).ravel()
 
 
 def expected_returns(
@@ -51,14 +49,10 @@ def expected_returns(
 
     This is `start @ evaluate_policy(...)` for each, but looks only at states that they can reach.
     """
-    actions, start = np.asarray(policies), np.asarray(start, np.float64)
+    actions, start = np.asarray(policies), mdp.distribution("start", start)
     gamma, horizon = checks.fraction("gamma", gamma), _steps(horizon)
     if actions.shape[1:] != (mdp.n_states,):
         raise ValueError(f"policies must have shape (k, {mdp.n_states}), not {actions.shape}")
-    if not (
-        start.shape == (mdp.n_states,) and start.min() >= 0 and abs(start.sum() - 1) <= TOLERANCE
-    ):
-        raise ValueError(f"start must be {mdp.n_states} chances that sum to 1, not {start}")
     roots = start.nonzero()[0]
     is_new = np.ones(len(actions), np.bool_)  # A learner's policy often stays as it was.
     is_new[1:] = (actions[1:] != actions[:-1]).any(axis=1)
@@ -74,24 +68,18 @@ def expected_returns(
 
 def expected_steps(source: Source, policy: ArrayLike) -> Floats:
     """The mean length of an episode from each state, with no time limit; inf if it may not end."""
-    problem = _undiscounted_chain(source, policy)
-    problem.rewards[:] = -1.0
-    return -optimise(problem, iterate_values, tol=0.0).values
+    return _lifetimes(_undiscounted_chain(source, policy), tol=0.0)
 
 
-def exit_chances(source: Source, policy: ArrayLike, start: int | None = None) -> Floats:
+def exit_chances(source: Source, policy: ArrayLike, start: ArrayLike | None = None) -> Floats:
     """For each state, the chance that it is an episode's last observation, with no time limit.
 
-    Episodes begin in the state `start`, or else as the source's do. What is missing from a sum
-    of 1 is the chance of never ending.
+    Episodes begin at `start`, a state or a chance for each, or else as the source's do. What is
+    missing from a sum of 1 is the chance of never ending.
     """
     problem = _undiscounted_chain(source, policy)
     chain = problem.mdp
-    begins = chain.start
-    if start is not None:
-        if not 0 <= checks.whole_number("start", start) < chain.n_states:
-            raise ValueError(f"start must be a state from 0 to {chain.n_states - 1}, not {start}")
-        begins = np.where(np.arange(chain.n_states) == start, 1.0, 0.0)
+    begins = chain.start if start is None else chain.distribution("start", start)
     problem.rewards[:] = 0.0
     close_free_loops(problem)  # Entering a loop with no way out is now one more way to end.
     packed = pack(problem)
@@ -107,6 +95,22 @@ def exit_chances(source: Source, policy: ArrayLike, start: int | None = None) ->
 def _undiscounted_chain(source: Source, policy: ArrayLike) -> Problem:
     mdp = as_mdp(source)
     return Problem.of(follow(mdp, policy_probabilities(policy, mdp.n_states, mdp.n_actions)), 1.0)
+
+
+def _lifetimes(chain: Problem, tol: float) -> Floats:
+    chain.rewards[:] = -1.0
+    return -optimise(chain, iterate_values, tol).values
+
+
+def _outlasts_episodes(horizon: int, mdp: MDP, chances: Floats, gamma: float) -> bool:
+    """Whether the horizon is too long to matter, which saves stepping through it.
+
+    If episodes last at most N steps on average, then every 2N steps end at least half of them.
+    """
+    if min(mdp.n_states, horizon) < LARGE:
+        return False
+    longest = _lifetimes(Problem.of(follow(mdp, chances), gamma), tol=0.5).max() + 1
+    return bool(horizon >= 64 * 2 * longest)
 
 
 def _steps(horizon: int) -> int:

@@ -5,6 +5,7 @@ and the return is Σ d(t). Once P d = d, the rest of the sum is known without ta
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from gridworld_env.jit import kernel
 from .arrays import ROUNDING, Floats, Indices, Integers, Outcomes, outcomes_of
 from .graph import mixes_quickly
 from .leaps import leap, sum_by_squaring
+from .waiting import interruptibly
 
 CHUNK = 50_000_000  # The edges to follow between chances for Ctrl-C.
 FIRST_LEAP = 1024  # The steps to take one by one before trying to leap.
@@ -79,9 +81,9 @@ def _try_leap(
     else:
         count = min(most, left)
         scale = abs(returns).max() + abs(expected).max() * _discounted_steps(gamma, left)
-        matrix = weights, targets, first_edge
+        work = partial(leap, (weights, targets, first_edge), expected, count, left, ERROR * scale)
         # Factors of a quickly mixing chain would fill the whole matrix.
-        far = None if mixes_quickly(mdp) else leap(matrix, expected, count, left, ERROR * scale)
+        far = None if mixes_quickly(mdp) else interruptibly(work, size)
     if far is None:
         return 0
     returns += far[0]

@@ -12,7 +12,7 @@ from .improvement import choose_a_way_out, improve
 from .linear import policy_values
 from .mixing import approach, relax
 from .problem import Problem
-from .sweeps import settle
+from .sweeps import COARSEST, settle
 from .table import Packed, pack
 
 LARGE = 2_000  # From this many nodes, sweeps usually evaluate a policy sooner than elimination.
@@ -41,17 +41,25 @@ def iterate_values(packed: Packed, tol: float, residuals: list[float]) -> float:
     if packed.mixes:
         approach(packed, tol, residuals)
     error = settle(packed, tol, residuals)
-    return iterate_policies(packed, tol, residuals) if error is None else error
+    if error is not None:
+        return error
+    if not _choices_earn_values(packed, residuals[-1]):
+        choose_a_way_out(packed.table, packed.choices, True)
+    return _evaluate_and_improve(packed, tol, residuals, sweeps_work=packed.mixes)
 
 
 def iterate_policies(packed: Packed, tol: float, residuals: list[float]) -> float:
-    """Evaluate and improve, until no new policy comes or this one is within `tol` of the best.
+    """Start from a policy that is sure to end, and improve it until it stands."""
+    choose_a_way_out(packed.table, packed.choices, False)
+    sweeps_work = packed.mixes or len(packed.values) >= LARGE
+    return _evaluate_and_improve(packed, tol, residuals, sweeps_work)
 
-    If there are `residuals` already, sweeps have stalled, and their policy is the one to improve.
-    """
-    table, after_sweeps = packed.table, bool(residuals)
-    choose_a_way_out(table, packed.choices, after_sweeps)
-    sweeps_work = packed.mixes or (len(packed.values) >= LARGE and not after_sweeps)
+
+def _evaluate_and_improve(
+    packed: Packed, tol: float, residuals: list[float], sweeps_work: bool
+) -> float:
+    """Go on until no new policy comes, or this one is within `tol` of the best."""
+    table = packed.table
     seen, fine_rounds = set(), 0
     while True:
         sweeps_work = sweeps_work and _evaluate_by_sweeps(packed)
@@ -72,6 +80,16 @@ def iterate_policies(packed: Packed, tol: float, residuals: list[float]) -> floa
         if steps * residual <= tol:
             return steps * residual
         packed.choices = improved
+
+
+def _choices_earn_values(packed: Packed, residual: float) -> bool:
+    """Whether sweeps came to rest on a policy that really has their values, and so does end."""
+    size = abs(packed.values).max()
+    forced = packed.table.end_choice[-1] == len(packed.values)
+    if forced or packed.mixes or not residual <= ROUNDING * size:
+        return bool(forced)
+    exact = policy_values(packed.table, packed.choices)  # NaN or -inf where it does not end.
+    return bool(abs(exact - packed.values).max() <= COARSEST * size)
 
 
 def _evaluate_by_sweeps(packed: Packed) -> bool:

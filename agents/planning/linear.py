@@ -14,6 +14,7 @@ from gridworld_env.jit import kernel
 
 from .arrays import Floats, Indices, Integers
 from .table import Table
+from .waiting import interruptibly
 
 NARROW = 64  # A policy whose edges to later nodes are at most this long needs no reordering.
 SMALL = 256  # Nor does one with this few nodes.
@@ -82,10 +83,14 @@ def _places_for_little_fill(table: Table, choices: Indices) -> Integers:
     weights = sparse.csr_array((*edges, first_edge), shape=(n_choices, n_nodes))[choices]
     if (weights.indices - weights.tocoo().row).max(initial=0) <= NARROW:
         return np.arange(n_nodes)
-    # SciPy offers minimum degree only as part of a factorisation, so ask for an empty one.
-    pattern = sparse.csc_array(sparse.eye_array(n_nodes) + 1e-9 * weights)
-    empty = spilu(pattern, 1.0, 1.0, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
-    return empty.perm_c.astype(np.int64)
+
+    def minimum_degree() -> Integers:
+        # SciPy offers it only as part of a factorisation, so ask for an empty one.
+        pattern = sparse.csc_array(sparse.eye_array(n_nodes) + 1e-9 * weights)
+        empty = spilu(pattern, 1, 1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
+        return empty.perm_c.astype(np.int64)
+
+    return interruptibly(minimum_degree, n_nodes)
 
 
 @kernel

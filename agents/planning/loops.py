@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import ROUNDING, Flags, Floats, Indices
-from .errors import NoFiniteValueError
+from .errors import REMEDY, NoFiniteValueError
 from .graph import end_components
 from .iteration import iterate_values, optimise
 from .problem import Problem
@@ -67,7 +67,7 @@ def rows_that_attain(
         name = mdp.state_name(int(swinging.argmax()) // mdp.n_actions)
         raise NoFiniteValueError(
             f"the total reward has no limit: on a loop through {name} it rises and falls forever. "
-            "Use a gamma below 1, or a horizon"
+            + REMEDY
         )
     if problem.groups is None or mdp.n_actions == 1:
         return rows

@@ -5,6 +5,8 @@ P h - h to the rewards lowers each value by h and changes no decision. After tha
 break even are those whose rewards are all 0.
 """
 
+import contextlib
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
@@ -15,7 +17,9 @@ from gridworld_env import MDP
 from .arrays import Flags, Floats, Integers
 from .errors import GainingLoopError
 from .graph import end_components, transition_matrix
+from .linear import policy_values
 from .problem import Problem
+from .table import pack
 
 MARGIN = 0.01
 EVEN = 1e-12  # A gain this small, relative to the rewards around it, is rounding.
@@ -25,18 +29,7 @@ def close_mixed_loops(problem: Problem, looping: Flags) -> tuple[Flags, Flags, F
     """Edit `problem` as `close_free_loops` does, and return the fields of `FreeLoops`."""
     mdp, rewards = problem.mdp, problem.rewards
     search = _LoopSearch(mdp)
-    # If every loop loses by a margin, keep it: steps that all cost let sweeps prove their error.
-    margin = MARGIN * abs(rewards[looping]).mean()
-    potential, loop = search.gaining_loop(rewards + margin, looping)
-    if len(loop):
-        potential, loop = search.gaining_loop(rewards, looping)
-    if len(loop):
-        name = mdp.state_name(int(loop[rewards[loop].argmax()]) // mdp.n_actions)
-        raise GainingLoopError(
-            f"the total reward is infinite: a loop through {name} gains reward forever. "
-            "Use a gamma below 1, or a horizon"
-        )
-
+    potential = _potential(search, rewards, looping)
     shaped, noise = search.advantages(rewards, potential)
     moves, groups = end_components(mdp, looping & (shaped >= -noise))
     row_groups, row_potential = groups.repeat(mdp.n_actions), potential.repeat(mdp.n_actions)
@@ -54,6 +47,21 @@ def close_mixed_loops(problem: Problem, looping: Flags) -> tuple[Flags, Flags, F
     problem.rewards, problem.groups = shaped, groups if moves.any() else None
     problem.leaks[resting] = 1.0
     return moves, resting, swinging, potential
+
+
+def _potential(search: "_LoopSearch", rewards: Floats, looping: Flags) -> Floats:
+    """A potential under which no looping row gains. It is an error if there is none."""
+    # If every loop loses by a margin, keep it: steps that all cost let sweeps prove their error.
+    costs = -rewards[rewards < 0]
+    with contextlib.suppress(GainingLoopError):
+        margin = MARGIN * costs.min(initial=abs(rewards[looping]).max())
+        potential, loop = search.gaining_loop(rewards + margin, looping)
+        if not len(loop):
+            return potential
+    potential, loop = search.gaining_loop(rewards, looping)
+    if len(loop):
+        raise GainingLoopError.forever(search.best_paid(rewards, loop))
+    return potential
 
 
 class _LoopSearch:
@@ -87,8 +95,11 @@ class _LoopSearch:
             if len(loops := np.flatnonzero(closed)):
                 loop_labels = labels[loops // n_actions]
                 return values, loops[loop_labels == loop_labels[0]]
-            playing, before = np.flatnonzero(policy), values.copy()
-            values[playing // n_actions] = spsolve(self._system(playing), rewards[playing])
+            before, values = values, self._values_until_quitting(rewards, policy)
+            # Beside values this large, every reward would pass for rounding.
+            if (vast := ~(EVEN * values <= abs(rewards[rows]).max())).any():
+                loop = np.flatnonzero(policy & vast[:, None])
+                raise GainingLoopError.too_long(self.best_paid(rewards, loop))
             if (values - before).sum() <= 0:  # The gains were rounding.
                 return values, np.empty(0, np.int64)
 
@@ -109,6 +120,19 @@ class _LoopSearch:
         period = np.gcd.reduce(depths[moves.row] + 1 - depths[moves.col])
         by_phase = np.bincount(depths % period, self._time_shares(loop) * rewards[loop])
         return bool(np.ptp(by_phase) > EVEN * abs(rewards[loop]).max())
+
+    def best_paid(self, rewards: Floats, loop: Integers) -> str:
+        """The name of the state in which the loop pays most."""
+        return self.mdp.state_name(int(loop[rewards[loop].argmax()]) // self.mdp.n_actions)
+
+    def _values_until_quitting(self, rewards: Floats, policy: Flags) -> Floats:
+        """The values of taking the (S, A) flagged rows, up to a state that has none."""
+        quits = np.zeros_like(policy)
+        quits[:, 0] = ~policy.any(axis=1)
+        paid = np.where(policy.ravel(), rewards, np.where(quits.ravel(), 0.0, -np.inf))
+        packed = pack(Problem(self.mdp, 1.0, paid, quits.ravel().astype(np.float64)))
+        packed.values = policy_values(packed.table, packed.choices)
+        return packed.state_values()
 
     def _time_shares(self, loop: Integers) -> Floats:
         """The loop's stationary distribution: the visits between two to its first state."""

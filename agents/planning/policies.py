@@ -17,7 +17,7 @@ def policy_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Fl
     if array.shape != (n_states, n_actions) or array.dtype.kind not in "biuf":
         raise ValueError(
             f"a policy is {n_states} actions, or chances of shape ({n_states}, {n_actions}); "
-            f"this is {array.dtype} of shape {array.shape}"
+            f"this {type(policy).__name__} holds {array.dtype} of shape {array.shape}"
         )
     chances = array.astype(np.float64, order="C")
     totals = chances @ np.ones(n_actions)

@@ -48,13 +48,16 @@ def _summarise(mdp: Outcomes, gamma: float, rewards: Floats, leaks: Floats) -> f
     largest = 0.0
     for row in range(len(rewards)):
         reward = size = ending = 0.0
+        most_leak = 1.0
         for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
             reward += mdp.probabilities[i] * mdp.rewards[i]
             size += mdp.probabilities[i] * abs(mdp.rewards[i])
             if mdp.terminated[i]:
                 ending += mdp.probabilities[i]
+            elif gamma > 0:  # However slim the chance of going on, it must not round away.
+                most_leak = 1.0 - 2.0**-53
         # A fair bet must come to exactly 0, or repeating it would gain or lose without bound.
         rewards[row] = reward if abs(reward) > ROUNDING * size else 0.0
-        leaks[row] = 1.0 - gamma + gamma * ending
+        leaks[row] = min(1.0 - gamma + gamma * ending, most_leak)
         largest = max(largest, size)
     return largest

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from gridworld_env import checks
+from gridworld_env import MDP, checks
 from gridworld_env.sources import Source, as_mdp, discount
 
+from .arrays import ROUNDING, Floats
 from .bellman import backup
+from .errors import GainingLoopError
 from .iteration import Method, iterate_policies, iterate_values, optimise
 from .loops import close_free_loops, rows_that_attain
 from .problem import Problem
@@ -49,9 +51,17 @@ def _solve(source: Source, gamma: float | None, tol: float, method: Method) -> S
     # The values are then within half of tol of both the optimal ones and the policy's own.
     values, rows, residuals, error = optimise(problem, method, float(tol) / 2)
     q, values = backup(mdp, values if loops is None else values + loops.potential, gamma)
+    if gamma == 1 and mdp.n_actions > 1:
+        _refuse_vast_gains(mdp, values)
     if loops is not None:
         rows = rows_that_attain(problem, loops, rows, q, values)
     policy = np.zeros(mdp.n_states, np.int64)
     states, actions = np.divmod(rows, mdp.n_actions)
     policy[states] = actions
     return Solution(values, q, policy, np.array(residuals), error, gamma, mdp, source)
+
+
+def _refuse_vast_gains(mdp: MDP, values: Floats) -> None:
+    """Actions cannot be compared once every reward is below the rounding of the values."""
+    if (top := values.max()) > 0 and ROUNDING * top > mdp.rewards.max() > 0:
+        raise GainingLoopError.too_long(mdp.state_name(int(values.argmax())))

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridworld_env import World, load_world
-from gridworld_env.catalog import WorldSource
+from gridworld_env import MDP, World
+from gridworld_env.sources import Source, as_world
 
 from .arrays import Flags, Floats, Integers
 from .errors import NoFiniteValueError
 from .evaluation import evaluate_policy
 from .solution import Solution
-from .solvers import policy_iteration
+from .solvers import value_iteration
 
 MOST_CELLS = 1_000
 # These two are in units of the world's largest other reward.
@@ -50,38 +50,57 @@ class _Line(NamedTuple):
         return float((self.at_zero - other.at_zero).sum() / (other.slope - self.slope).sum())
 
 
-def thresholds(world: WorldSource) -> list[PolicyRange]:
+class _Family:
+    """A world at every step reward. The tables differ only in their rewards."""
+
+    def __init__(self, world: World) -> None:
+        self.base = world.replace(step_reward=0).mdp
+        self.unit = float(abs(self.base.rewards).max()) or 1.0
+        # A step that dwarfed the bump would round it away, and so merge outcomes.
+        probe = world.replace(step_reward=world.settings.bump_reward or self.unit)
+        self.pays_step = probe.mdp.rewards != self.base.rewards
+
+    def mdp(self, step_reward: float) -> MDP:
+        base = self.base
+        rewards = base.rewards + step_reward * self.pays_step
+        table = base.offsets, base.next_states, base.probabilities, rewards, base.terminated
+        return MDP(*table, n_actions=base.n_actions, gamma=base.gamma, grid_shape=base.grid_shape)
+
+    def solve(self, step_reward: float) -> Solution:
+        return value_iteration(self.mdp(step_reward), tol=0)
+
+
+def thresholds(world: Source) -> list[PolicyRange]:
     """The optimal policy for every step reward, as ranges in rising order.
 
     The policy changes at the `low` of each range but the first. At γ = 1 the last range ends where
     some loop stops losing reward, which is usually 0.
     """
-    world = load_world(world)
+    world = as_world(world)
     if (cells := int(world.floor.sum())) > MOST_CELLS:
         raise ValueError(
             f"thresholds are found for up to {MOST_CELLS:,} floor cells; this world has {cells:,}"
         )
-    unit = float(abs(world.replace(step_reward=0).mdp.rewards).max()) or 1.0
-    limit = _highest_step_reward(world, unit)
-    edges = [-np.inf, *_corners(world, unit, min(limit - FINEST * unit, FARTHEST * unit)), limit]
+    family = _Family(world)
+    unit = family.unit
+    limit = _highest_step_reward(family)
+    edges = [-np.inf, *_corners(family, min(limit - FINEST * unit, FARTHEST * unit)), limit]
 
     ranges: list[PolicyRange] = []
     for low, high in pairwise(edges):
         inside = np.clip(0.0, low + min(unit, (high - low) / 2), high - min(unit, (high - low) / 2))
-        best = _solve_at(world, float(inside))
+        best = family.solve(float(inside))
         policy = _closest_policy(best, ranges[-1].policy) if ranges else best.policy
         ranges.append(PolicyRange(low, high, policy, best.optimal_actions))
     return ranges
 
 
-def _solve_at(world: World, step_reward: float) -> Solution:
-    return policy_iteration(world.replace(step_reward=step_reward), tol=0)
+def _highest_step_reward(family: _Family) -> float:
+    unit = family.unit
 
-
-def _highest_step_reward(world: World, unit: float) -> float:
     def is_solvable(step_reward: float) -> bool:
         try:
-            _solve_at(world, step_reward)
+            family.solve(step_reward)
         except NoFiniteValueError:
             return False
         return True
@@ -89,7 +108,7 @@ def _highest_step_reward(world: World, unit: float) -> float:
     low, high = -FARTHEST * unit, FARTHEST * unit
     if is_solvable(high):
         return np.inf
-    _solve_at(world, low)  # If even this has no answer, say why.
+    family.solve(low)  # If even this has no answer, say why.
     if is_solvable(0.0) and not is_solvable(FINEST * unit):
         return 0.0
     while high - low > FINEST * unit:
@@ -98,13 +117,14 @@ def _highest_step_reward(world: World, unit: float) -> float:
     return low
 
 
-def _corners(world: World, unit: float, top: float) -> list[float]:
+def _corners(family: _Family, top: float) -> list[float]:
+    unit = family.unit
     anchor = min(top, 0.0) - unit
-    near, far = world.replace(step_reward=anchor), world.replace(step_reward=anchor - unit)
-    finite = np.isfinite(policy_iteration(near).values)
+    near, far = family.mdp(anchor), family.mdp(anchor - unit)
+    finite = np.isfinite(family.solve(anchor).values)
 
     def best_line(step_reward: float) -> _Line:
-        policy = _solve_at(world, step_reward).policy
+        policy = family.solve(step_reward).policy
         values = evaluate_policy(near, policy)[finite]
         slope = (values - evaluate_policy(far, policy)[finite]) / unit
         return _Line(values - slope * anchor, slope)

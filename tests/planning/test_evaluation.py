@@ -1,14 +1,19 @@
+import _thread
+import threading
+
 import numpy as np
 import pytest
 
 from gridworld_agents.planning import (
     evaluate_policy,
+    evaluation,
     exit_chances,
     expected_returns,
     expected_steps,
     horizon,
     policy_probabilities,
     value_iteration,
+    waiting,
 )
 from gridworld_env import load_world, maze
 from tests.planning.reference import END, dense, random_mdp, sparse_chain, table
@@ -137,7 +142,34 @@ def test_other_bad_input_is_refused():
         expected_returns(mdp, [0] * 12, mdp.start, 1, 10)
     with pytest.raises(ValueError, match="action 4"):
         expected_returns(mdp, [[4] * 12], mdp.start, 1, 10)
-    with pytest.raises(ValueError, match="start must be 12 chances"):
+    with pytest.raises(ValueError, match="start has 13 chances for 12 states"):
         expected_returns(mdp, [[0] * 12], np.ones(13) / 13, 1, 10)
     with pytest.raises(ValueError, match="from 0 to 11, not 12"):
         exit_chances(mdp, [0] * 12, start=12)
+
+
+@pytest.mark.parametrize("gamma", [1, 0.9])
+def test_a_horizon_is_ignored_only_if_it_cannot_matter(monkeypatch, gamma):
+    policies = value_iteration("4x3").policy, [3] * 12, uniform("4x3")
+    cases = [(policy, gamma, steps) for policy in policies for steps in (5, 60, 300, 100_000)]
+    stepped = [evaluate_policy("4x3", *case) for case in cases]
+    monkeypatch.setattr(evaluation, "LARGE", 0)
+    np.testing.assert_allclose([evaluate_policy("4x3", *case) for case in cases], stepped)
+    monkeypatch.delattr(evaluation, "returns_within")
+    np.testing.assert_allclose(evaluate_policy("4x3", *cases[3]), stepped[3])
+
+
+def test_a_long_call_gives_its_result_or_its_error_or_way_to_ctrl_c():
+    assert waiting.interruptibly(lambda: 7, waiting.LARGE) == 7
+    with pytest.raises(ZeroDivisionError):
+        waiting.interruptibly(lambda: 1 / 0, waiting.LARGE)
+    release, finished = threading.Event(), []
+
+    def work():
+        _thread.interrupt_main()
+        finished.append(release.wait(30))
+
+    with pytest.raises(KeyboardInterrupt):
+        waiting.interruptibly(work, waiting.LARGE)
+    assert not finished
+    release.set()

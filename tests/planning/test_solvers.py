@@ -136,3 +136,9 @@ def test_overflow_is_an_error(solve):
         solve(table([(1e308, 1)], [(1e308, END)]))
     with pytest.raises(ValueError, match="values overflow"):
         solve(table([(-1e100, {1: 1.0, END: 1e-250})], [(-1, 2)], [(-1, {0: 1.0, END: 1e-250})]))
+
+
+@pytest.mark.parametrize("name", ["4x3", "bridge", "four-rooms"])
+def test_sweeps_that_have_converged_are_not_undone(name):
+    residuals = value_iteration(name, tol=0).residuals
+    assert residuals[(residuals < 1e-12).argmax() :].max() < 1e-12

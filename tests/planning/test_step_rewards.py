@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -17,6 +18,13 @@ WORLDS = {
     "only bad exits": World.from_text("-1 . S . . -3"),
     "free cell": World.from_text("-1 . S . f\n. . . . 0.5", legend={"f": {"reward": 0}}),
     "coin": World.from_text("1 . S c . . 2", legend={"c": {"reward": 0.1}}, actions=2, slip=0),
+    "cliff and jump": World.from_text(
+        "J . . 2\nS C . -1",
+        legend={"J": {"to": [[4, 2], [4, 1]]}},
+        reward_timing="entry",
+        bump_reward=-0.5,
+        cliff_reward=-3,
+    ),
     "no exit": World.from_text("S . ."),
 }
 
@@ -54,3 +62,12 @@ def test_the_last_range_ends_where_a_loop_stops_losing():
 def test_a_large_world_is_refused_at_once():
     with pytest.raises(ValueError, match="up to 1,000 floor cells"):
         thresholds(maze(40, 40, walls=0))
+
+
+def test_any_source_with_a_world_will_do():
+    for source in "GridWorld-4x3-v0", gym.make("GridWorld-4x3-v0"):
+        assert [each.low for each in thresholds(source)[1:]] == pytest.approx(CHANGES, abs=1e-6)
+    with pytest.raises(TypeError, match="'FrozenLake-v1' has no map"):
+        thresholds("FrozenLake-v1")
+    with pytest.raises(ValueError, match="TransformReward"):
+        thresholds(gym.wrappers.TransformReward(gym.make("GridWorld-4x3-v0"), abs))

@@ -130,3 +130,23 @@ def test_a_large_lake_where_safety_takes_ages(solve):
     nearly = value_iteration(env, gamma=1 - 1e-9)
     assert (best.values >= nearly.values - 1e-8).all()
     assert best.start_value == pytest.approx(nearly.start_value, abs=1e-3)
+
+
+def test_a_loop_that_gains_for_too_long_to_compute_is_an_error(solve):
+    mdp = table([(-1, 1), (0, END)], [(-1, 2)], [(1.25, {1: 1.0, 0: 1e-18})])
+    with pytest.raises(GainingLoopError, match=r"too large to compute.*state 2.*gamma below 1"):
+        solve(mdp)
+    sure_to_end = table([(1, {1: 1.0, END: 1e-18}), (0, END)], [(1, 0)])
+    with pytest.raises(GainingLoopError, match="too large to compute"):
+        solve(sure_to_end)
+    assert evaluate_policy(sure_to_end, [0, 0]) == pytest.approx([2e18, 2e18])
+
+
+def test_a_slim_chance_of_going_on_still_counts(solve):
+    mdp = table([(0, {END: 1.0, 1: 1e-18})], [(-3, {1: 1.0, END: 1e-18})], [(-2, 0)])
+    assert solve(mdp).values == pytest.approx([-3, -3e18, -5])
+
+
+def test_a_huge_cost_on_one_loop_does_not_blur_a_small_gain_on_another(solve):
+    mdp = table([(2e-6, 1)], [(-1e-6, {0: 1 - 1e-6, END: 1e-6}), (-1e9, 0)])
+    assert solve(mdp).values[0] == pytest.approx(1, abs=1e-8)
