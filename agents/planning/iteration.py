@@ -43,34 +43,32 @@ def iterate_values(packed: Packed, tol: float, residuals: list[float]) -> float:
     error = settle(packed, tol, residuals)
     if error is not None:
         return error
-    if not _choices_earn_values(packed, residuals[-1]):
+    by_sweeps = False
+    if not _confirm_sweeps(packed, residuals[-1]):
         choose_a_way_out(packed.table, packed.choices, True)
-    return _evaluate_and_improve(packed, tol, residuals, sweeps_work=packed.mixes)
+        by_sweeps = _evaluate(packed, by_sweeps=packed.mixes)
+    return _improve_until_stable(packed, tol, residuals, by_sweeps)
 
 
 def iterate_policies(packed: Packed, tol: float, residuals: list[float]) -> float:
-    """Start from a policy that is sure to end, and improve it until it stands."""
+    """Evaluate a policy that is sure to end, and improve it until it stands."""
     choose_a_way_out(packed.table, packed.choices, False)
-    sweeps_work = packed.mixes or len(packed.values) >= LARGE
-    return _evaluate_and_improve(packed, tol, residuals, sweeps_work)
+    by_sweeps = _evaluate(packed, by_sweeps=packed.mixes or len(packed.values) >= LARGE)
+    return _improve_until_stable(packed, tol, residuals, by_sweeps)
 
 
-def _evaluate_and_improve(
-    packed: Packed, tol: float, residuals: list[float], sweeps_work: bool
+def _improve_until_stable(
+    packed: Packed, tol: float, residuals: list[float], by_sweeps: bool
 ) -> float:
-    """Go on until no new policy comes, or this one is within `tol` of the best."""
-    table = packed.table
+    """Improve and evaluate, until no new policy comes or this one is within `tol` of the best."""
     seen, fine_rounds = set(), 0
     while True:
-        sweeps_work = sweeps_work and _evaluate_by_sweeps(packed)
-        if not sweeps_work:
-            packed.values = policy_values(table, packed.choices)
-        steps, size = error_per_residual(table, packed.values, tol)
+        steps, size = error_per_residual(packed.table, packed.values, tol)
         if size == np.inf:
             raise ValueError("the values overflow; use smaller rewards or gamma, or a horizon")
 
         improved = packed.choices.copy()
-        residual = improve(table, packed.values, improved)
+        residual = improve(packed.table, packed.values, improved)
         residuals.append(residual)
 
         seen.add(hash(packed.choices.tobytes()))
@@ -80,16 +78,24 @@ def _evaluate_and_improve(
         if steps * residual <= tol:
             return steps * residual
         packed.choices = improved
+        by_sweeps = _evaluate(packed, by_sweeps)
 
 
-def _choices_earn_values(packed: Packed, residual: float) -> bool:
-    """Whether sweeps came to rest on a policy that really has their values, and so does end."""
-    size = abs(packed.values).max()
-    forced = packed.table.end_choice[-1] == len(packed.values)
-    if forced or packed.mixes or not residual <= ROUNDING * size:
-        return bool(forced)
-    exact = policy_values(packed.table, packed.choices)  # NaN or -inf where it does not end.
-    return bool(abs(exact - packed.values).max() <= COARSEST * size)
+def _evaluate(packed: Packed, by_sweeps: bool) -> bool:
+    """Bring the values to those of the policy. Return whether sweeps were enough."""
+    if by_sweeps and _evaluate_by_sweeps(packed):
+        return True
+    packed.values = policy_values(packed.table, packed.choices)
+    return False
+
+
+def _confirm_sweeps(packed: Packed, residual: float) -> bool:
+    """If sweeps came to rest on a policy that really has their values, make those exact."""
+    swept, size = packed.values, abs(packed.values).max()
+    if packed.mixes or not residual <= ROUNDING * size:
+        return False
+    packed.values = policy_values(packed.table, packed.choices)  # NaN or -inf if it never ends.
+    return bool(abs(packed.values - swept).max() <= COARSEST * size)
 
 
 def _evaluate_by_sweeps(packed: Packed) -> bool:

@@ -18,7 +18,7 @@ from .waiting import interruptibly
 
 NARROW = 64  # A policy whose edges to later nodes are at most this long needs no reordering.
 SMALL = 256  # Nor does one with this few nodes.
-CHUNK = 100_000_000  # The operations between chances for Ctrl-C.
+CHUNK = 2_000_000  # The operations between chances for Ctrl-C.
 
 
 class Factors(NamedTuple):
@@ -62,15 +62,14 @@ def _factorise(table: Table, choices: Indices) -> Factors:
     bounds = np.zeros(2 * n_nodes + 1, np.int64)
     places, weights = np.empty(16 * n_nodes, np.uint32), np.empty(16 * n_nodes)
     row, pivots, leaks = np.zeros(n_nodes), np.empty(n_nodes), np.empty(n_nodes)
-    done = 0
+    factors, done = Factors(order, place_of, bounds, places, weights, pivots, leaks), 0
     while True:
-        factors = Factors(order, place_of, bounds, places, weights, pivots, leaks)
         done = _eliminate(table, choices, factors, row, done)
         if done == n_nodes:
             return factors
         if bounds[2 * done] + n_nodes > len(places):
-            places = np.pad(places, (0, len(places) // 2))
-            weights = np.pad(weights, (0, len(weights) // 2))
+            for column in places, weights:  # In place, which needs no second copy.
+                column.resize(len(column) + 2 * n_nodes + len(column) // 8, refcheck=False)
 
 
 def _places_for_little_fill(table: Table, choices: Indices) -> Integers:
@@ -129,6 +128,7 @@ def _eliminate(table: Table, choices: Indices, factors: Factors, row: Floats, pl
                 row[places[entry]] += weight * weights[entry]
             work += last - first
 
+        work += size - bounds[2 * place]
         pivot = leak + onward
         for entry in range(split, size):
             weights[entry] /= pivot
