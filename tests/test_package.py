@@ -114,12 +114,12 @@ def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
 
 def test_a_module_imported_under_two_names_has_a_cache_for_each(tmp_path):
     # So it is with `agents` inside the checkout, which is `gridworld_agents` everywhere else.
-    (inner := tmp_path / "inner").mkdir()
-    (inner / "doubling.py").write_text(DOUBLING)
+    (folder := tmp_path / "folder").mkdir()
+    (folder / "doubling.py").write_text(DOUBLING)
     script = "from {} import double; print(double(21), len(double.stats.cache_hits))"
-    assert python("-c", script.format("inner.doubling"), cwd=tmp_path) == "42 0"
-    assert python("-c", script.format("doubling"), cwd=inner) == "42 0"
-    assert python("-c", script.format("doubling"), cwd=inner) == "42 1"
+    assert python("-c", script.format("folder.doubling"), cwd=tmp_path) == "42 0"
+    assert python("-c", script.format("doubling"), cwd=folder) == "42 0"
+    assert python("-c", script.format("doubling"), cwd=folder) == "42 1"
 
 
 def test_compiled_training_gives_no_warning_meant_for_users(tmp_path):
