@@ -49,7 +49,6 @@ from .recordings import trace as trace
 from .recordings import write_log as write_log
 from .training.agent import Agent as Agent
 from .training.saving import load as load
-from .training.schedules import Constant as Constant
 from .training.schedules import Exponential as Exponential
 from .training.schedules import Linear as Linear
 from .training.schedules import Schedule as Schedule

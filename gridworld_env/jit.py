@@ -33,6 +33,7 @@ def uncached_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
 
 
+@functools.cache
 def is_ours(module: str) -> bool:
     """Whether the named module belongs to this project."""
     return module.partition(".")[0] in ("gridworld_env", "gridworld_agents")

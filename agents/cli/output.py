@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..training.schedules import Constant, Schedule
+from ..training.schedules import Schedule
 from . import terminal
 
 GAP = "  "
@@ -60,7 +60,7 @@ def setting(value: object) -> str:
     """A setting's value, as it would be typed."""
     if isinstance(value, Schedule):
         numbers = ",".join(map(setting, vars(value).values()))
-        return numbers if isinstance(value, Constant) else f"{type(value).__name__}({numbers})"
+        return f"{type(value).__name__}({numbers})"
     return f"{value:.10g}" if isinstance(value, float) else str(value).replace(" ", "")
 
 
@@ -87,6 +87,4 @@ def _plain(value: Any) -> Any:
             return {name: _plain(item) for name, item in value.items()}
         case list() | tuple():
             return list(map(_plain, value))
-        case Constant():
-            return value.value
     return setting(value)

@@ -4,11 +4,9 @@ import ast
 from collections.abc import Iterable
 from typing import Any
 
-from ..training.schedules import Constant, Exponential, Linear, StepDecay, VisitDecay
+from ..training.schedules import Exponential, Linear, StepDecay, VisitDecay
 
-SCHEDULES = {
-    cls.__name__.lower(): cls for cls in (Constant, Linear, Exponential, StepDecay, VisitDecay)
-}
+SCHEDULES = {cls.__name__.lower(): cls for cls in (Linear, Exponential, StepDecay, VisitDecay)}
 
 
 def read_values(typed: str) -> list[Any]:

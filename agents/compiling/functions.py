@@ -8,7 +8,7 @@ from typing import Any
 import numba
 from numba.core import compiler, compiler_machinery, ir, typed_passes
 
-from .objects import outside_names
+from .constants import outside_names
 
 
 @functools.cache

@@ -18,8 +18,9 @@ from numba import extending, types
 from numba.core import cgutils, errors
 from numba.core.typing import templates
 
+from .constants import is_constant
 from .functions import inlined
-from .objects import CompileError, Layout, is_constant, numbers
+from .objects import CompileError, Layout, numbers
 
 _EXAMPLES = {bool: True, int: 0, float: 0.0, np.random.Generator: np.random.default_rng(0)}
 _BY_NAME: dict[str, "ObjectType"] = {}
@@ -147,7 +148,9 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
         # `self.table *= 2` assigns the same array back, which needs no work.
         old = context.make_helper(builder, field, _read(context, builder, owner, pointer, name))
         new = context.make_helper(builder, field, value)
-        with builder.if_then(builder.icmp_unsigned("!=", old.data, new.data), likely=False):
+        moved = builder.icmp_unsigned("!=", old.data, new.data)
+        resized = builder.icmp_unsigned("!=", old.nitems, new.nitems)
+        with builder.if_then(builder.or_(moved, resized), likely=False):
             message = f"compiled code cannot replace an array: write `self.{name}[:] = ...`"
             context.call_conv.return_user_exc(builder, CompileError, (message,))
         return

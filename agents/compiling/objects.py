@@ -1,15 +1,13 @@
 """Takes an object apart into values that Numba accepts, and puts the results back."""
 
 import functools
-import inspect
 from collections.abc import Callable, Hashable
-from types import FunctionType, ModuleType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridworld_env.jit import is_ours
+from .constants import frozen_into, is_constant
 
 
 class Compilable:
@@ -66,10 +64,10 @@ def pack(thing: Compilable) -> tuple[Layout, tuple[Any, ...]]:
         if kind is not None and name not in fixed:
             fields.append((name, kind))
             values.append(value)
-        elif is_constant(value):
-            constants.append((name, value))
+        else:
+            constants.append((name, value if is_constant(value) else NotImplemented))
     cls = type(thing)
-    return Layout(cls, tuple(fields), tuple(constants), _frozen(cls, constants)), tuple(values)
+    return Layout(cls, tuple(fields), tuple(constants), frozen_into(cls, constants)), tuple(values)
 
 
 def unpack(thing: Compilable, layout: Layout, values: tuple[Any, ...]) -> None:
@@ -80,42 +78,3 @@ def unpack(thing: Compilable, layout: Layout, values: tuple[Any, ...]) -> None:
             unpack(attributes[name], kind, value)
         else:
             attributes[name] = value
-
-
-def is_constant(value: object) -> bool:
-    """Whether compiled code can read `value` as a constant."""
-    if isinstance(value, tuple):
-        return all(map(is_constant, value))
-    return value is None or isinstance(value, str | int | float | np.number | FunctionType)
-
-
-def outside_names(function: Callable[..., Any]) -> dict[str, Any]:
-    """The global and enclosing variables that `function` reads."""
-    variables = inspect.getclosurevars(function)
-    return {**variables.globals, **variables.nonlocals}
-
-
-def _frozen(cls: type, constants: list[tuple[str, Any]]) -> Hashable:
-    # Numba bakes globals into machine code, so a change to one must lead to a new compilation.
-    functions = [value for _, value in constants if type(value) is FunctionType]
-    if is_ours(cls.__module__) and not functions:
-        return None
-    theirs = [base for base in cls.__mro__[:-1] if not is_ours(base.__module__)]
-    members = [value for base in theirs for value in vars(base).values()]
-    return id(cls), *(_fingerprint(value, ()) for value in members + functions)
-
-
-def _fingerprint(value: object, callers: tuple[object, ...]) -> Hashable:
-    if isinstance(value, staticmethod):
-        value = value.__func__
-    if isinstance(value, np.ndarray):
-        return value.shape, value.tobytes()
-    if not isinstance(value, FunctionType):
-        return repr(value) if is_constant(value) else None
-    if value in callers or is_ours(value.__module__ or ""):
-        return value
-    read = list(outside_names(value).values())
-    modules = [vars(module) for module in read if isinstance(module, ModuleType)]
-    members = [module.get(name) for module in modules for name in value.__code__.co_names]
-    read += [member for member in members if not callable(member)]
-    return value, tuple(_fingerprint(item, (*callers, value)) for item in read)

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..training.agent import Agent
-from ..training.choices import Floats
+from ..training.choices import Floats, Integers
 from ..training.schedules import Exponential, StepDecay, VisitDecay, fraction, schedule
 from ..training.settings import Setting, number, one_of
 from ..training.step import Step
-from .exploration import EXPLORATIONS, KIND_OF, Amount
+from .exploration import EXPLORATIONS, KIND_OF, Amount, Exploration
 
 
 class ActionValueAgent(Agent):
@@ -31,18 +31,24 @@ class ActionValueAgent(Agent):
     epsilon = Amount(StepDecay(1, 0.1, half_life=15_000), fraction)
     temperature = Amount(Exponential(0.35, 0.01, half_life=11_000), schedule())
     bonus = Amount(3.0, schedule())
-    relative = Setting(True)
+    relative = Setting(True, unless=("temperature", "bonus"))
     initial_value = Setting(0.0, number(), fixed=True)
 
+    explorer: Exploration
+    scratch: Floats  # Room for one number for each action.
+    leaders: Integers
+
     def __init__(self, env: Any, **settings: Any) -> None:
-        given = [name for name in KIND_OF if settings.get(name) is not None]
-        if given:
+        if given := [name for name in KIND_OF if settings.get(name) is not None]:
             settings.setdefault("exploration", KIND_OF[given[0]])
-            settings.setdefault("relative", given == ["epsilon"])
         super().__init__(env, **settings)
-        self.explorer = EXPLORATIONS[self.exploration]()
-        self.scratch = np.zeros(self.n_actions)
-        self.leaders = np.zeros(self.n_states, np.int64)
+
+    def bookkeeping(self) -> dict[str, Any]:
+        return super().bookkeeping() | {
+            "explorer": EXPLORATIONS[self.exploration](),
+            "scratch": np.zeros(self.n_actions),
+            "leaders": np.zeros(self.n_states, np.int64),
+        }
 
     def setup(self) -> None:
         self.q = np.full((self.n_states, self.n_actions), self.initial_value)
@@ -61,14 +67,17 @@ class ActionValueAgent(Agent):
 
     def step_size(self, step: Step) -> float:
         """η for the state and action of `step`."""
-        return self.learning_rate.at(
-            self.steps, int(self.visit_counts[step.state, step.action]) - 1
-        )
+        return self.after(self.learning_rate, self.visit_counts[step.state, step.action] - 1)
 
     def move_toward(self, step: Step, target: float) -> None:
         """q(s, a) ← q(s, a) + η (target - q(s, a))."""
-        new = self.adjust(self.q, (step.state, step.action), step, target, self.step_size(step))
-        if new > self.q[step.state, self.leaders[step.state]]:
+        self.adjust(self.q, (step.state, step.action), step, target, self.step_size(step))
+        self.note_leader(step)
+
+    def note_leader(self, step: Step) -> None:
+        """Remember whether the action just updated has overtaken the one that was best."""
+        q = self.action_values(step.state)
+        if q[step.action] > q[self.leaders[step.state]]:
             self.leaders[step.state] = step.action
 
     @property
@@ -77,9 +86,16 @@ class ActionValueAgent(Agent):
 
         With no discount and no step cost, walking into a wall comes to tie with the way out.
         """
-        q, states = self.q, np.arange(self.n_states)
-        best = q.argmax(axis=1)
-        return np.where(q[states, self.leaders] == q[states, best], self.leaders, best)
+        return self._greedy_in(np.arange(self.n_states))
+
+    def best_actions(self, states: Any) -> Any:
+        has_own_policy = type(self).policy is not ActionValueAgent.policy
+        return super().best_actions(states) if has_own_policy else self._greedy_in(states)
+
+    def _greedy_in(self, states: Any) -> NDArray[Any]:
+        q, leaders = self.q, self.leaders[states]
+        best = q[states].argmax(axis=-1)
+        return np.asarray(np.where(q[states, leaders] == q[states, best], leaders, best))
 
     @property
     def values(self) -> Floats:

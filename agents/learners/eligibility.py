@@ -10,7 +10,7 @@ import numpy as np
 
 from ..training.agent import Agent
 from ..training.choices import Floats, Integers
-from ..training.schedules import Schedule, VisitDecay, fraction
+from ..training.schedules import Rate, VisitDecay, fraction
 from ..training.settings import Setting, number, one_of
 from ..training.step import Step
 from .action_values import ActionValueAgent
@@ -31,7 +31,7 @@ class WithTraces(Agent):
 
     trace_decay = Setting(0.5, number(0, 1))
     traces = Setting("replacing", one_of("replacing", "accumulating"), fixed=True)
-    learning_rate: Setting[Schedule]
+    learning_rate: Setting[Rate]
 
     def start_traces(self, entries: int) -> None:
         self.accumulates = self.traces == "accumulating"
@@ -48,7 +48,7 @@ class WithTraces(Agent):
         old, kept = table[entry], 0
         for i in range(self.n_eligible):
             other = self.eligible[i]
-            size = self.learning_rate.at(self.steps, visits[other] - 1) * self.z[other]
+            size = self.after(self.learning_rate, visits[other] - 1) * self.z[other]
             table[other] += size * (goal - old)
             if other == entry:
                 self.watcher.updated(step, old, goal, size, table[entry])
@@ -93,6 +93,7 @@ class _ControlWithTraces(WithTraces, ActionValueAgent):
             self.clear_traces()
         entry = step.state * self.n_actions + step.action
         self.spread(self.q.ravel(), self.visit_counts.ravel(), entry, step, target)
+        self.note_leader(step)
 
 
 class SarsaLambda(_ControlWithTraces, Sarsa):

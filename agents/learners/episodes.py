@@ -62,6 +62,9 @@ class EpisodicAgent(Agent):
 
     def setup(self) -> None:
         super().setup()
+        self.fit_env()
+
+    def fit_env(self) -> None:
         longest = min(time_limit(self.env) or CUT_WITHOUT_TIME_LIMIT, LONGEST_EPISODE)
         self.episode = Episode(longest, self.observations.example)
 

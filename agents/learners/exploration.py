@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..compiling import Compilable
 from ..training.choices import Floats
-from ..training.schedules import Schedule
+from ..training.schedules import Rate
 from ..training.settings import Setting
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ TINY = 1e-300
 KIND_OF = {"epsilon": "epsilon-greedy", "temperature": "softmax", "bonus": "optimism"}
 
 
-class Amount(Setting[Schedule]):
+class Amount(Setting[Rate]):
     """The setting of one kind of exploration. Under another kind it is None, and stays so."""
 
     def __set__(self, agent: Any, value: Any) -> None:

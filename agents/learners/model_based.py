@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridworld_env import MDP
+from gridworld_env.readonly import freeze
 
 from ..planning import NoFiniteValueError, evaluate_policy, value_iteration
 from ..planning.bellman import backup
@@ -79,7 +80,7 @@ class ModelBased(Agent):
         """The solution of `model`, as it stands now."""
         now = self.steps, self.gamma
         if now not in self._latest:
-            self._latest = {now: self._solve_despite_loops(self.model)}
+            self._latest = {now: Plan(*map(freeze, self._solve_despite_loops(self.model)))}
         return self._latest[now]
 
     @property

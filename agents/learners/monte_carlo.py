@@ -52,7 +52,7 @@ class MonteCarloPrediction(EpisodicAgent, PredictionAgent):
         for t in range(episode.length):
             step = episode.step(t)
             if self.samples.take(step.state):
-                size = self.learning_rate.at(self.steps, self.samples.counts[step.state] - 1)
+                size = self.after(self.learning_rate, self.samples.counts[step.state] - 1)
                 self.adjust(self.values, step.state, step, episode.returns[t], size)
 
 
@@ -89,5 +89,5 @@ class MonteCarloControl(EpisodicAgent, ActionValueAgent):
             step = episode.step(t)
             entry = step.state * self.n_actions + step.action
             if self.samples.take(entry):
-                size = self.learning_rate.at(self.steps, self.samples.counts[entry] - 1)
+                size = self.after(self.learning_rate, self.samples.counts[entry] - 1)
                 self.adjust(self.q, (step.state, step.action), step, episode.returns[t], size)

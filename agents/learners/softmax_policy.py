@@ -26,12 +26,8 @@ class SoftmaxPolicyAgent(Agent):
     """
 
     learning_rate = Setting(StepDecay(0.12, 0, half_life=100_000), schedule())
-    normalize = Setting(True)
+    normalize = Setting(True, unless=("learning_rate",))
     value_learning_rate = Setting(VisitDecay(1, 0.05, half_life=4), fraction)
-
-    def __init__(self, env: Any, **settings: Any) -> None:
-        settings.setdefault("normalize", "learning_rate" not in settings)
-        super().__init__(env, **settings)
 
     def setup(self) -> None:
         self.preferences = np.zeros((self.n_states, self.n_actions))  # θ
@@ -43,7 +39,7 @@ class SoftmaxPolicyAgent(Agent):
         self.pending = np.zeros(self.n_states, np.int64)  # The states that have a gradient.
         self.n_pending = 0
         self.squares = np.zeros(self.n_states)  # Fading sums of |gradient|², and of 1.
-        self.weights = np.zeros(self.n_states)
+        self.samples = np.zeros(self.n_states)
 
     def act(self, state: int) -> int:
         return self.sample(self.chances(state))
@@ -58,7 +54,7 @@ class SoftmaxPolicyAgent(Agent):
         return float(self.values[state])
 
     def move_value_toward(self, step: Step, target: float) -> None:
-        size = self.value_learning_rate.at(self.steps, self.value_updates[step.state])
+        size = self.after(self.value_learning_rate, self.value_updates[step.state])
         self.value_updates[step.state] += 1
         self.adjust(self.values, step.state, step, target, size)
 
@@ -93,8 +89,8 @@ class SoftmaxPolicyAgent(Agent):
         if square == 0:
             return 0.0
         self.squares[state] = MEMORY * self.squares[state] + square
-        self.weights[state] = MEMORY * self.weights[state] + 1
-        return math.sqrt(self.weights[state]) / math.sqrt(self.squares[state])
+        self.samples[state] = MEMORY * self.samples[state] + 1
+        return math.sqrt(self.samples[state]) / math.sqrt(self.squares[state])
 
     @property
     def probabilities(self) -> Floats:

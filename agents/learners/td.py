@@ -20,5 +20,5 @@ class TDPrediction(PredictionAgent):
         self.move_toward(step, step.reward + self.gamma * future)
 
     def move_toward(self, step: Step, sample: float) -> None:
-        step_size = self.learning_rate.at(self.steps, self.state_counts[step.state] - 1)
+        step_size = self.after(self.learning_rate, self.state_counts[step.state] - 1)
         self.adjust(self.values, step.state, step, sample, step_size)

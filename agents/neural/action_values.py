@@ -26,16 +26,12 @@ class NeuralActionValueAgent(NeuralAgent, ActionValueAgent):
 
     # Steps elsewhere disturb every estimate a little, so the step size must not fall to 0.
     learning_rate = Setting(VisitDecay(0.8, 0.01, half_life=16), schedule())
-    normalize = Setting(True, fixed=True)
+    normalize = Setting(True, fixed=True, unless=("learning_rate",))
 
     box_defaults: ClassVar[Mapping[str, Any]] = {
         "learning_rate": VisitDecay(0.15, 0.02, half_life=500),
         "exploration": "epsilon-greedy",
     }
-
-    def __init__(self, env: Any, **settings: Any) -> None:
-        settings.setdefault("normalize", "learning_rate" not in settings)
-        super().__init__(env, **settings)
 
     def setup(self) -> None:
         if self.observes_box and self.exploration == "optimism":
@@ -57,8 +53,8 @@ class NeuralActionValueAgent(NeuralAgent, ActionValueAgent):
     def step_size(self, step: Step) -> float:
         if self.observes_box:
             return self.now(self.learning_rate, step.state)
-        tries = int(self.visit_counts[step.state, step.action]) - 1
-        return self.learning_rate.at(self.steps, tries)
+        tries = self.visit_counts[step.state, step.action] - 1
+        return self.after(self.learning_rate, tries)
 
     def move_toward(self, step: Step, target: float) -> None:
         """w ← w + η (target - q(s, a)) ∇q(s, a)."""

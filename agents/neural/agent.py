@@ -7,7 +7,7 @@ import gymnasium as gym
 
 from ..training.agent import Agent
 from ..training.choices import Floats
-from ..training.schedules import Schedule
+from ..training.schedules import Rate
 from ..training.settings import Setting, whole_number
 from ..training.step import Step
 from .network import Network, OneHotNetwork
@@ -61,10 +61,10 @@ class NeuralAgent(Agent):
         self.visit_counts[state, step.action] += 1
         self.state_counts[state] += 1
 
-    def now(self, schedule: Schedule, state: Any) -> float:
+    def now(self, rate: Rate, state: Any) -> float:
         # No point of a Box need be seen twice, so each episode counts as a visit to all of them.
-        visits = self.episodes if self.observes_box else int(self.state_counts[state])
-        return schedule.at(self.steps, visits)
+        visits = self.episodes if self.observes_box else self.state_counts[state]
+        return self.after(rate, visits)
 
     def table_of(self, network: Network) -> Floats:
         """The outputs of `network` for every state."""

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from gridworld_env.jit import kernel
 
 from ..compiling import Compilable
+from ..learners.softmax_policy import MEMORY
 from ..training.choices import Floats, Integers
 from .inlining import never_inline
 from .network import Network
 
-MEMORY = 0.99
 LATER_LAYERS = 0.03  # Their share of a normalised step. Each of their weights moves every state.
 
 

@@ -56,7 +56,7 @@ class NeuralPolicyAgent(NeuralAgent, SoftmaxPolicyAgent):
         self.ascent.add(self.network, weight)
 
     def ascend(self) -> None:
-        size = self.learning_rate.at(self.steps, self.episodes)
+        size = self.after(self.learning_rate, self.episodes)
         self.ascent.climb(self.network, size, self.normalize)
 
     def scores(self, state: Any) -> Floats:

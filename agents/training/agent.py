@@ -1,31 +1,29 @@
-"""The class that every learning algorithm extends."""
+"""The class that every learning algorithm extends: a learner as its users see it."""
 
 import copy
 import functools
 import os
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
-from numpy.typing import NDArray
 
+from gridworld_env import checks
 from gridworld_env.inspection import why_not_compilable
 from gridworld_env.sources import discount, make_env
 
 from . import pacing, saving
-from .choices import Chooser, Floats, Integers
 from .engines import NEVER, CompiledEngine, gymnasium_engine
-from .schedules import Schedule
+from .learner import Learner
 from .settings import Setting, one_of, optional, refuse_unknown, whole_number
 from .spaces import Numbering
-from .step import NO_ACTION, Step
 from .watching import Watcher
 
 MOST_TABLE_ENTRIES = 100_000_000
 
 
-class Agent(Chooser):
+class Agent(Learner):
     """A learner in one environment. An algorithm defines `setup`, `act` and `update`.
 
     Args:
@@ -37,26 +35,9 @@ class Agent(Chooser):
         settings: those that the class declares with `Setting`.
     """
 
-    steps: int  # Taken in the agent's life.
-    episodes: int  # Finished in its life.
-    total_return: float  # The rewards of the finished episodes, without discount.
-    largest_reward: float  # In absolute value.
-    visit_counts: Integers  # How often it has taken each action in each state.
-    state_counts: Integers  # How often it has acted in each state.
-    watcher: Watcher
-    is_broken: bool  # Whether an error in compiled code has left it unfit to go on.
-    # The unfinished episode, if `episode_steps` is above 0.
-    episode_steps: int
-    episode_return: float
-    state: int
-    next_action: int
-
-    needs_next_action: ClassVar[bool] = False
-    """Whether to choose the next action before each update, as SARSA does."""
-
-    python_only = frozenset(
-        {"_env", "_engine", "_predict_seed", "_predict_rng", "seed", "observations", "actions"}
-    )
+    python_only = frozenset({"seed", "observations", "actions"}) | {
+        *("_env", "_engine", "_tables", "_stretch", "_predict_seed", "_predict_rng")
+    }
 
     def __init__(
         self,
@@ -86,55 +67,9 @@ class Agent(Chooser):
         self.seed = optional(whole_number(0))(seed, "seed")
         own, of_env, self._predict_seed = np.random.SeedSequence(self.seed).spawn(3)
         self.rng, self.env_rng = np.random.default_rng(own), np.random.default_rng(of_env)
-        for name, setting in declared.items():
-            setattr(self, name, settings.get(name, self.default_of(setting)))
-        self.setup()
-        self._start_counting()
-
-    # What an algorithm defines. `act`, `update` and `end_episode` run on both engines.
-
-    def setup(self) -> None:
-        """Create what the agent learns, as numbers and NumPy arrays."""
-
-    def act(self, state: int) -> int:
-        """Choose an action, drawing from `self.rng`. It must not change what has been learned."""
-        raise NotImplementedError
-
-    def update(self, step: Step) -> None:
-        """Learn from one step."""
-        raise NotImplementedError
-
-    def end_episode(self, state: int, terminated: bool) -> None:
-        """The episode has ended in `state`, or, if not `terminated`, was cut short there."""
-
-    def prepare(self, steps: int) -> int:
-        """Plain Python that runs before up to `steps` steps. Returns how many may follow."""
-        return steps
-
-    @property
-    def policy(self) -> NDArray[Any]:
-        """The action that the agent thinks best in each state."""
-        raise NotImplementedError(f"{type(self).__name__} must define the property `policy`")
-
-    @property
-    def predicts(self) -> bool:
-        """Whether it evaluates a policy that it was given, instead of looking for the best."""
-        return False
-
-    # What an algorithm can use.
-
-    def adjust(self, table: Floats, entry: Any, step: Step, target: float, size: float) -> float:
-        """Move `table[entry]` the fraction `size` of the way to `target`, and return it."""
-        old = float(table[entry])
-        table[entry] = new = old + size * (target - old)
-        self.watcher.updated(step, old, target, size, new)
-        return new
-
-    def now(self, schedule: Schedule, state: int) -> float:
-        """The value that a schedule has at present, in `state`."""
-        return schedule.at(self.steps, int(self.state_counts[state]))
-
-    # What users call.
+        self._stretch = 0  # How many steps to run at a time, once `pacing` knows their speed.
+        self._apply(settings)
+        self._set_up()
 
     def learn(
         self,
@@ -204,6 +139,7 @@ class Agent(Chooser):
             )
         self.cut_episode()
         self._env = new
+        self.fit_env()
 
     @property
     def engine(self) -> str:
@@ -230,41 +166,27 @@ class Agent(Chooser):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} after {self.steps:,} steps, gamma={self.gamma:g}>"
 
-    # What the engines call.
+    def check(self) -> None:
+        """Make safe for compiled code what may have been assigned since the last step."""
+        if self.is_broken:
+            raise ValueError("an error left this agent half-way through a step; make a new one")
+        self.gamma = checks.fraction("gamma", self.gamma)
+        for name, own in self._tables.items():
+            if (given := vars(self)[name]) is not own:
+                if np.shape(given) != own.shape:
+                    raise ValueError(f"{name} must have shape {own.shape}, not {np.shape(given)}")
+                vars(self)[name] = self._tables[name] = np.array(given, own.dtype, order="C")
 
-    def observe(self, step: Step) -> None:
-        """Count a step and learn from it."""
-        self.watcher.stepped(step)
-        self.count_visit(step)
-        self.largest_reward = max(self.largest_reward, abs(step.reward))
-        self.update(step)
-        self.state, self.next_action = step.next_state, step.next_action
-        self.steps += 1
-        self.episode_steps += 1
-        self.episode_return += step.reward
-        if step.terminated or step.truncated:
-            self.end_episode(step.next_state, step.terminated)
-            self.episodes += 1
-            self.total_return += self.episode_return
-            self.episode_steps, self.episode_return = 0, 0.0
+    # What some kinds of agent do differently.
 
-    def cut_episode(self) -> None:
-        """Treat the unfinished episode, if any, as truncated. It does not count as finished."""
-        if self.episode_steps > 0:
-            self.end_episode(self.state, False)
-            self.episode_steps, self.episode_return = 0, 0.0
-
-    # What differs where observations are not discrete.
+    def fit_env(self) -> None:
+        """`env` has been replaced."""
 
     def read_observations(self, space: gym.Space[Any]) -> Numbering:
         return Numbering(space, "observation")
 
     def default_of(self, setting: Setting[Any]) -> Any:
         return setting.default
-
-    def count_visit(self, step: Step) -> None:
-        self.visit_counts[step.state, step.action] += 1
-        self.state_counts[step.state] += 1
 
     def best_actions(self, states: Any) -> Any:
         """The likeliest action of `policy`, in one state or in an array of them."""
@@ -275,16 +197,24 @@ class Agent(Chooser):
     def _predict_rng(self) -> np.random.Generator:
         return np.random.default_rng(self._predict_seed)
 
-    def _start_counting(self) -> None:
-        counters = {
-            **dict.fromkeys(("steps", "episodes", "episode_steps", "state"), 0),
-            **dict.fromkeys(("total_return", "episode_return", "largest_reward"), 0.0),
-            "is_broken": False,
-            "next_action": NO_ACTION,
-            "visit_counts": np.zeros((self.n_states, self.n_actions), np.int64),
-            "state_counts": np.zeros(self.n_states, np.int64),
-            "watcher": Watcher(),
-        }
-        if taken := counters.keys() & vars(self):
+    def _apply(self, settings: dict[str, Any]) -> None:
+        for name, setting in self.declared_settings().items():
+            turned_off = any(settings.get(other) is not None for other in setting.unless)
+            default = False if turned_off else self.default_of(setting)
+            setattr(self, name, settings.get(name, default))
+
+    def _set_up(self) -> None:
+        if "next_action" in self.update.__code__.co_names and not self.needs_next_action:
+            raise TypeError(f"{type(self).__name__} must set `needs_next_action = True` to use it")
+        ours = {name: vars(self)[name] for name in ("seed", "observations", "actions", "env_rng")}
+        self.setup()
+        kept = self.bookkeeping()
+        replaced = {name for name, value in ours.items() if vars(self)[name] is not value}
+        if taken := replaced | (kept.keys() & vars(self)):
             raise TypeError(f"every agent keeps {min(taken)!r} itself; use another name in setup")
-        vars(self).update(counters)
+        vars(self).update(kept)
+        self._tables = {
+            name: value
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray) and self.n_states in value.shape
+        }

@@ -6,7 +6,6 @@ import math
 import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
-from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -138,9 +137,13 @@ class GymnasiumEngine(Engine):
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        with _noting_use(self.env.unwrapped) as calls:
+        spies = [_Spy(self.env.unwrapped, name) for name in ("reset", "step")]
+        try:
             yield
-        if calls:
+        finally:
+            for spy in spies:
+                spy.remove()
+        if any(spy.called for spy in spies):
             self.open()
 
     def reset(self) -> int:
@@ -196,17 +199,23 @@ def _current_table(env: gym.Env[Any, Any]) -> MDP:
     return _tables[base][1]
 
 
-@contextlib.contextmanager
-def _noting_use(env: gym.Env[Any, Any]) -> Iterator[list[str]]:
-    """Collects the names of the calls to `reset` and `step` that are made while it lasts."""
-    calls: list[str] = []
+class _Spy:
+    """Stands in for one method of an environment, and notes whether it is called.
 
-    def noted(name: str, method: Any) -> Any:
-        def call(*args: Any, **keywords: Any) -> Any:
-            calls.append(name)
-            return method(*args, **keywords)
+    It is a class and not a closure so that a callback can copy or pickle the agent.
+    """
 
-        return call
+    def __init__(self, env: gym.Env[Any, Any], name: str) -> None:
+        self.env, self.name, self.called = env, name, False
+        self.shadowed = vars(env).get(name)
+        setattr(env, name, self)
 
-    with mock.patch.multiple(env, reset=noted("reset", env.reset), step=noted("step", env.step)):
-        yield calls
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        self.called = True
+        method = self.shadowed or getattr(type(self.env), self.name).__get__(self.env)
+        return method(*args, **keywords)
+
+    def remove(self) -> None:
+        delattr(self.env, self.name)
+        if self.shadowed:
+            setattr(self.env, self.name, self.shadowed)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def interrupt_deferred() -> Iterator[None]:
-    """Holds back a first Ctrl-C until the block ends. A second one acts at once."""
+    """Holds back a first Ctrl-C until the block ends. A second one is not held."""
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield

@@ -24,7 +24,6 @@ from gridworld_env.mdp import MDP
 from gridworld_env.sources import make_env
 
 from ..compiling import Compilable
-from .settings import refuse_unknown
 from .watching import Watcher
 
 if TYPE_CHECKING:
@@ -61,7 +60,8 @@ def load(
     """The agent saved at `path`, ready to go on in `env`, which must be the world it learned in.
 
     The class of a user's agent must be defined or imported first. A schedule that is a plain
-    function cannot be stored: give it again in `settings`, which replace the stored ones.
+    function cannot be stored: give it again in `settings`, with any keyword that the class's own
+    `__init__` needs.
     """
     header, arrays = _read(path)
     env = make_env(env)
@@ -75,8 +75,9 @@ def load(
     cls: type[Agent] = _find_class(header["agent"]["class"])
     stored = header["agent"]["attributes"]
     declared = cls.declared_settings()
-    changeable = [name for name, setting in declared.items() if not setting.fixed]
-    refuse_unknown(settings, changeable, f"a saved {cls.__name__}")
+    for name in declared.keys() & settings:
+        if '"function"' not in json.dumps(stored[name]):
+            raise TypeError(f"{path} holds its own {name}; to change it, assign it after loading")
     kept = {name: _decode(stored[name], arrays) for name in declared if name not in settings}
     agent = cls(env, seed=header["seed"], gamma=stored["gamma"], engine=engine, **kept, **settings)
     learned = {
@@ -109,7 +110,8 @@ def _describe(env: gym.Env[Any, Any]) -> dict[str, str | None]:
         name = type(env.unwrapped).__name__
     else:
         mdp = MDP.from_env(env)
-        outcomes = mdp.offsets, mdp.next_states, mdp.probabilities, mdp.rewards, mdp.terminated
+        moves = mdp.start, mdp.offsets, mdp.next_states, mdp.probabilities
+        outcomes = *moves, mdp.rewards, mdp.terminated
         # Single precision, so that rounding on another machine does not make another world.
         parts = (part.astype("<f4" if part.dtype == float else "<i8") for part in outcomes)
         table = hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:12]
@@ -117,7 +119,7 @@ def _describe(env: gym.Env[Any, Any]) -> dict[str, str | None]:
         "observation space": str(env.observation_space),
         "action space": str(env.action_space),
         "time limit": str(time_limit(env)),
-        "table of moves and rewards": table,
+        "table of starts, moves and rewards": table,
         "environment class": name,
     }
 

@@ -1,8 +1,12 @@
 """Numbers that change as an agent learns: step sizes, ε and the like."""
 
+import copy
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
+
+from numba import extending, types
 
 from ..compiling import Compilable
 from .settings import Check, number, whole_number
@@ -32,15 +36,10 @@ class Schedule(Compilable):
     def __hash__(self) -> int:
         return hash(repr(self))
 
+    def __mul__(self, other: object) -> float:
+        raise TypeError(f"{self!r} is a schedule; its value is `self.now(schedule, state)`")
 
-class Constant(Schedule):
-    """Always `value`. A plain number given for a schedule becomes this."""
-
-    def __init__(self, value: float) -> None:
-        self.value = _not_negative(value, "value")
-
-    def at(self, steps: int, visits: int) -> float:
-        return self.value
+    __rmul__ = __lt__ = __gt__ = __rsub__ = __rtruediv__ = __mul__
 
 
 class Linear(Schedule):
@@ -96,29 +95,46 @@ class VisitDecay(_Decay):
 class OfSteps(Schedule):
     """`function(steps)`. A plain function given for a schedule becomes this."""
 
-    def __init__(self, function: Callable[[int], float], most: float) -> None:
-        self.function = function
-        self.most = most
+    def __init__(self, function: Callable[[int], float], name: str, most: float) -> None:
+        self.function, self.most = function, most
+        self.complaint = f"the function given for {name} must stay from 0 to {most:g}, and has not"
 
     def at(self, steps: int, visits: int) -> float:
         value = float(self.function(steps))
         if not 0 <= value <= self.most:
-            raise ValueError("a schedule's function left the allowed range; it gave", value)
+            raise ValueError(self.complaint)
         return value
 
 
-def schedule(most: float = math.inf) -> Check[Schedule]:
+Rate = float | Schedule
+
+
+def _value_of(rate: Rate, steps: int, visits: int) -> float:
+    return rate.at(steps, visits) if isinstance(rate, Schedule) else rate
+
+
+value_of = functools.partial(_value_of)  # Not a plain function, so that it compiles as below.
+
+
+@extending.overload(value_of, jit_options={"forceinline": True})
+def _compiled_value_of(rate, steps, visits):  # type: ignore[no-untyped-def]
+    if isinstance(rate, types.Number):
+        return lambda rate, steps, visits: float(rate)
+    return lambda rate, steps, visits: rate.at(steps, visits)
+
+
+def schedule(most: float = math.inf) -> Check[Rate]:
     """A check for a number, a function of the step count or a `Schedule`, from 0 to `most`."""
     in_range = number(0, most)
 
-    def check(value: Any, name: str) -> Schedule:
+    def check(value: Any, name: str) -> Rate:
         if isinstance(value, Schedule):
             in_range(value.largest(), name)
-            return value
+            return copy.copy(value)
         if callable(value):
             in_range(value(0), name)
-            return OfSteps(value, most)
-        return Constant(in_range(value, name))
+            return OfSteps(value, name, most)
+        return in_range(value, name)
 
     return check
 

@@ -1,5 +1,6 @@
 """An agent's settings, and the checks on their values."""
 
+import copy
 import difflib
 import math
 from collections.abc import Callable, Iterable
@@ -10,6 +11,7 @@ import numpy as np
 
 Value = TypeVar("Value")
 Check = Callable[[Any, str], Value]
+Names = tuple[str, ...]
 
 
 class Setting(Generic[Value]):
@@ -17,28 +19,36 @@ class Setting(Generic[Value]):
 
     `check(value, name)` returns the value to keep, or raises. Without one, a setting takes what
     its default is: a number, a whole number, or true and false. Unless it is `fixed`, a setting
-    can be assigned between calls to `learn`.
+    can be assigned between calls to `learn`. A flag goes off when a setting that it names in
+    `unless` is given.
     """
 
     @overload
-    def __init__(self, default: Value, *, fixed: bool = False) -> None: ...
+    def __init__(self, default: Value, *, fixed: bool = ..., unless: Names = ...) -> None: ...
 
     @overload
-    def __init__(self, default: Any, check: Check[Value], *, fixed: bool = False) -> None: ...
+    def __init__(self, default: Any, check: Check[Value], *, fixed: bool = ...) -> None: ...
 
-    def __init__(self, default: Any, check: Any = None, *, fixed: bool = False) -> None:
+    def __init__(
+        self, default: Any, check: Any = None, *, fixed: bool = False, unless: Names = ()
+    ) -> None:
         by_type: dict[type, Check[Any]] = {bool: flag, int: whole_number(), float: number()}
         self.default = default
-        self.check = check or by_type.get(type(default), lambda value, _: value)
-        self.fixed = fixed
+        self.check = check or by_type.get(type(default), lambda value, _: copy.copy(value))
+        self.fixed, self.unless = fixed, unless
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __set__(self, agent: object, value: Any) -> None:
-        if self.fixed and self.name in vars(agent):
+    def __set__(self, agent: Any, value: Any) -> None:
+        is_change = self.name in vars(agent)
+        if is_change and self.fixed:
             raise AttributeError(f"{self.name} cannot change once the agent is made")
         vars(agent)[self.name] = self.check(value, self.name)
+        if is_change:
+            for name, other in agent.declared_settings().items():
+                if self.name in other.unless and not other.fixed:
+                    vars(agent)[name] = False
 
     if TYPE_CHECKING:  # Without `__get__`, reading a setting is as fast as any attribute.
 

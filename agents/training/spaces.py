@@ -56,9 +56,10 @@ def _digit_ranges(space: spaces.Space[Any], role: str) -> list[tuple[int, int]]:
             return [(0, 2)] * math.prod(space.shape)
         case spaces.Tuple() | spaces.Dict():
             return [digit for _, part in _parts(space) for digit in _digit_ranges(part, role)]
+    hint = " (the neural agents also observe a Box)" * (role == "observation")
     raise TypeError(
         f"the {role} space {space} is not discrete: it must be Discrete, MultiDiscrete, "
-        "MultiBinary, or a Tuple or Dict of those (the neural agents also observe a Box)"
+        f"MultiBinary, or a Tuple or Dict of those{hint}"
     )
 
 

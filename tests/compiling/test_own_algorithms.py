@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+import types
 
+import numba
 import numpy as np
 import pytest
 
 import gridworld_agents as ga
+from gridworld_agents.compiling.constants import frozen_into
 from tests.learners.helpers import assert_same, build
 
 SHRINK = 0.5
@@ -53,6 +56,63 @@ def test_a_users_class_gives_one_result_on_both_engines_even_after_a_global_chan
         assert (compiled.surprises, *compiled.fade) == (plain.surprises, *plain.fade)
         results.append(compiled.q)
     assert (results[0] != results[1]).any()
+
+
+def weight():
+    return sum([SHRINK for _ in range(2)]) + FLAGS[0][0] + FLAGS[1] + jitted()
+
+
+FLAGS = np.ones(1), np.True_
+jitted = numba.njit(lambda: 1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"SHRINK": 0.25},
+        {"FLAGS": (np.zeros(1), np.True_)},
+        {"FLAGS": (np.ones(1), np.False_)},
+        {"jitted": numba.njit(lambda: 2)},
+    ],
+)
+def test_a_change_to_anything_that_compiled_code_reads_is_noticed(change, monkeypatch):
+    before = frozen_into(Hysteretic, [("weight", weight)])
+    assert frozen_into(Hysteretic, [("weight", weight)]) == before
+    monkeypatch.setitem(globals(), *change.popitem())
+    assert frozen_into(Hysteretic, [("weight", weight)]) != before
+
+
+def test_a_method_replaced_on_a_built_in_class_is_used(monkeypatch):
+    assert build(ga.QLearning).learn(100).q.any()
+    monkeypatch.setattr(ga.QLearning, "update", lambda self, step: None)
+    assert not build(ga.QLearning).learn(100).q.any()
+
+
+def test_a_method_replaced_on_an_agent_is_not_ignored():
+    agent = build(ga.QLearning)
+    agent.update = types.MethodType(lambda self, step: None, agent)
+    with pytest.raises(ga.CompileError, match="`update`"):
+        agent.learn(1)
+
+
+def test_a_subclass_can_give_plain_numbers_for_schedules():
+    class Fixed(ga.QLearning):
+        learning_rate = 0.1
+        epsilon = ga.Setting(0.1)
+
+    expected = build(ga.QLearning, learning_rate=0.1, epsilon=0.1).learn(500)
+    for engine in ("compiled", "gymnasium"):
+        assert_same(build(Fixed, engine=engine).learn(500), expected)
+    with pytest.raises(TypeError, match=r"is a schedule.*self\.now"):
+        build(ga.QLearning).learning_rate * 2
+
+
+def test_the_next_action_must_be_asked_for():
+    class Forgetful(ga.ActionValueAgent):
+        update = ga.Sarsa.update
+
+    with pytest.raises(TypeError, match="needs_next_action = True"):
+        Forgetful("4x3")
 
 
 class UsesDict(ga.QLearning):
@@ -132,12 +192,13 @@ def test_an_agent_whose_compiled_step_failed_does_not_go_on():
         agent.learn(1)
 
 
-def test_the_agents_own_counters_cannot_be_reused():
+@pytest.mark.parametrize("name", ["steps", "actions", "scratch"])
+def test_the_agents_own_attributes_cannot_be_reused(name):
     class Counter(ga.QLearning):
         def setup(self):
-            self.steps = 0
+            setattr(self, name, 0)
 
-    with pytest.raises(TypeError, match="keeps 'steps' itself"):
+    with pytest.raises(TypeError, match=f"keeps '{name}' itself"):
         Counter("4x3")
 
 

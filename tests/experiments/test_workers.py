@@ -20,7 +20,7 @@ def mixed_sweep(**options):
 
     class Homemade(ga.Sarsa):
         def setup(self):
-            if self.seed == 2 and self.epsilon == ga.Constant(0.5):
+            if self.seed == 2 and self.epsilon == 0.5:
                 raise RuntimeError("unlucky")
             super().setup()
 

@@ -52,9 +52,10 @@ def test_one_step_targets(cls, settings, future, ending):
     assert feed(agent, step(0, RIGHT, 3, 1, next_action=DOWN, **ending)).q == approx(expected)
 
 
-def test_a_tie_with_walking_into_a_wall_goes_to_the_way_out():
+@pytest.mark.parametrize("cls", [ga.QLearning, ga.QLambda, ga.DoubleQLearning])
+def test_a_tie_with_walking_into_a_wall_goes_to_the_way_out(cls):
     env = make_env("dyna-maze", gamma=1)
-    agent = build(ga.QLearning, env, learning_rate=1, epsilon=1).learn(100_000)
+    agent = build(cls, env, learning_rate=1, epsilon=1).learn(100_000)
     assert (agent.q[at_start := env.reset()[0]] == 1).all()
     assert ga.evaluate_policy(env, agent.policy)[at_start] == 1
 

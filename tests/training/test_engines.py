@@ -1,4 +1,6 @@
+import copy
 import os
+import pickle
 import signal
 import threading
 
@@ -122,6 +124,32 @@ def test_a_callback_watches_and_stops(engine):
 
     agent = build(ga.QLearning, engine=engine).learn(10_000, callback=watch, every=300)
     assert (seen, agent.steps) == ([300, 600, 900], 900)
+
+
+def test_only_true_stops_the_training():
+    assert build(ga.QLearning).learn(30, callback=lambda agent: 0.7, every=10).steps == 30
+    assert build(ga.QLearning).learn(30, callback=lambda agent: np.True_, every=10).steps == 10
+
+
+def test_a_callback_cannot_learn():
+    with pytest.raises(ValueError, match="callback cannot call learn"):
+        build(ga.QLearning).learn(30, callback=lambda agent: agent.learn(20), every=10)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+def test_a_callback_can_keep_a_copy_that_goes_its_own_way(clone):
+    env, kept = Log(make_env("jumps")), []
+    build(ga.QLearning, env).learn(20, callback=lambda agent: kept.append(clone(agent)), every=10)
+    before = env.unwrapped.np_random.bit_generator.state
+    assert kept[0].learn(50).steps == 60
+    assert env.unwrapped.np_random.bit_generator.state == before
+    assert "step" not in vars(env.unwrapped)
+
+
+def test_monte_carlo_follows_the_time_limit_of_a_new_environment():
+    agent = build(ga.MonteCarloPrediction, loop_world(3), gamma=1, visits="first")
+    agent.env = loop_world(50)
+    assert agent.learn(50).values[0] == 50
 
 
 def test_learning_by_episodes():

@@ -80,7 +80,8 @@ def test_a_newer_format_is_refused(path):
     ("source", "settings", "fact"),
     [
         ("cliff", {}, "observation space"),
-        ("4x3", {"slip": 0.1}, "table of moves"),
+        ("4x3", {"slip": 0.1}, "table of starts"),
+        ("4x3", {"exploring_starts": True}, "table of starts"),
         ("4x3", {"max_episode_steps": 5}, "time limit"),
     ],
 )
@@ -98,6 +99,8 @@ def test_a_function_for_a_schedule_is_given_again(path):
     agent.save(path)
     with pytest.raises(ValueError, match="epsilon was a function"):
         ga.load(path, "4x3")
+    with pytest.raises(TypeError, match="holds its own learning_rate"):
+        ga.load(path, "4x3", epsilon=epsilon, learning_rate=0.1)
     resumed = ga.load(path, "4x3", engine="gymnasium", epsilon=epsilon)
     assert_same(resumed.learn(100), agent.learn(100))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gridworld_agents as ga
-from tests.learners.helpers import build
+from tests.learners.helpers import assert_same, build
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,49 @@ def test_the_exploration_follows_from_the_setting_that_is_given():
         assert {name: build(cls, **{name: 0.1}).exploration for name in given} == given
 
 
+def test_a_number_that_is_given_means_what_it_does_in_the_textbook():
+    sarsa, reinforce = build(ga.Sarsa), build(ga.Reinforce)
+    assert sarsa.relative
+    assert reinforce.normalize
+    sarsa.temperature = reinforce.learning_rate = 0.5
+    assert not sarsa.relative
+    assert not reinforce.normalize
+    assert build(ga.Reinforce, learning_rate=0.5, normalize=True).normalize
+
+
+def test_agents_do_not_share_their_defaults():
+    build(ga.QLearning).epsilon.end = 0.9
+    assert build(ga.QLearning).epsilon.end != 0.9
+
+
+def test_an_assigned_table_is_copied_into_the_right_form():
+    expected = build(ga.QLambda, initial_value=1).learn(1000)
+    for table in (np.ones((12, 4)), np.ones((12, 4), int), np.ones((4, 12)).T, [[1] * 4] * 12):
+        agent = build(ga.QLambda)
+        agent.q = table
+        assert_same(agent.learn(1000), expected)
+        assert (np.array(table) == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [("q", np.zeros((3, 4)), r"shape \(12, 4\), not \(3, 4\)"), ("gamma", 9, "gamma.*9")],
+)
+def test_a_bad_assignment_is_refused_before_any_step(name, value, message):
+    with pytest.raises(ValueError, match=message):
+        build(ga.QLearning).learn(10, callback=lambda agent: setattr(agent, name, value), every=5)
+    agent = build(ga.QLearning)
+    setattr(agent, name, value)
+    with pytest.raises(ValueError, match=message):
+        agent.learn(10)
+
+
+@pytest.mark.parametrize("engine", ["compiled", "gymnasium"])
+def test_a_function_that_leaves_its_range_is_named(engine):
+    with pytest.raises(ValueError, match="function given for epsilon must stay from 0 to 1"):
+        build(ga.QLearning, engine=engine, epsilon=lambda steps: 1 - steps / 50).learn(100)
+
+
 def test_the_given_policy_is_copied():
     policy = np.zeros(12, int)
     agent = ga.TDPrediction("4x3", policy=policy)
@@ -75,7 +118,6 @@ def test_the_given_policy_is_copied():
 @pytest.mark.parametrize(
     ("schedule", "expected"),
     [
-        (ga.Constant(0.3), [0.3, 0.3, 0.3]),
         (ga.Linear(1, 0.2, 20), [1, 0.6, 0.2]),
         (ga.Exponential(1, 0.2, 10), [1, 0.6, 0.3]),
         (ga.StepDecay(1, 0.2, 10), [1, 0.6, 0.4]),
