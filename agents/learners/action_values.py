@@ -36,6 +36,7 @@ class ActionValueAgent(Agent):
 
     explorer: Exploration
     scratch: Floats  # Room for one number for each action.
+    records: Floats
     leaders: Integers
 
     def __init__(self, env: Any, **settings: Any) -> None:
@@ -47,6 +48,7 @@ class ActionValueAgent(Agent):
         return super().bookkeeping() | {
             "explorer": EXPLORATIONS[self.exploration](),
             "scratch": np.zeros(self.n_actions),
+            "records": np.full(self.n_states, self.initial_value),
             "leaders": np.zeros(self.n_states, np.int64),
         }
 
@@ -72,12 +74,12 @@ class ActionValueAgent(Agent):
     def move_toward(self, step: Step, target: float) -> None:
         """q(s, a) ← q(s, a) + η (target - q(s, a))."""
         self.adjust(self.q, (step.state, step.action), step, target, self.step_size(step))
-        self.note_leader(step)
+        self.note_record(step, self.q)
 
-    def note_leader(self, step: Step) -> None:
-        """Remember whether the action just updated has overtaken the one that was best."""
-        q = self.action_values(step.state)
-        if q[step.action] > q[self.leaders[step.state]]:
+    def note_record(self, step: Step, q: Floats) -> None:
+        """Remember which action was first to reach the highest value yet seen in its state."""
+        if q[step.state, step.action] > self.records[step.state]:
+            self.records[step.state] = q[step.state, step.action]
             self.leaders[step.state] = step.action
 
     @property

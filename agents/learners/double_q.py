@@ -29,9 +29,7 @@ class DoubleQLearning(ActionValueAgent):
             future = other[step.next_state, self.greedy(q[step.next_state])]
         target = step.reward + self.gamma * future
         self.adjust(q, (step.state, step.action), step, target, self.step_size(step))
-        leader = self.leaders[step.state]
-        if q[step.state, step.action] > max(q[step.state, leader], other[step.state, leader]):
-            self.leaders[step.state] = step.action
+        self.note_record(step, q)
 
     def action_values(self, state: int) -> Floats:
         for a in range(self.n_actions):

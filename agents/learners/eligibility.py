@@ -93,7 +93,7 @@ class _ControlWithTraces(WithTraces, ActionValueAgent):
             self.clear_traces()
         entry = step.state * self.n_actions + step.action
         self.spread(self.q.ravel(), self.visit_counts.ravel(), entry, step, target)
-        self.note_leader(step)
+        self.note_record(step, self.q)
 
 
 class SarsaLambda(_ControlWithTraces, Sarsa):
