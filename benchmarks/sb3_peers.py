@@ -10,13 +10,17 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pandas as pd
-import stable_baselines3 as sb3
-import torch
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import DummyVecEnv
 
 from gridworld_agents.experiments import Scorer
 from gridworld_env.inspection import time_limit
+
+try:
+    import stable_baselines3 as sb3
+    import torch
+    from stable_baselines3.common.callbacks import BaseCallback
+    from stable_baselines3.common.vec_env import DummyVecEnv
+except ImportError as error:
+    raise ImportError('this needs Stable-Baselines3: run pip install ".[sb3]"') from error
 
 EVERY = 2500  # Steps between checkpoints. The length of each peer's rollout must divide it.
 

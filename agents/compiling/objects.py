@@ -1,6 +1,6 @@
 """Takes an object apart into values that Numba accepts, and puts the results back."""
 
-import functools
+import operator
 from collections.abc import Callable, Hashable
 from typing import Any, ClassVar, NamedTuple
 
@@ -26,7 +26,7 @@ class CompileError(TypeError):
     """A function uses something that Numba cannot compile."""
 
 
-numbers: Callable[[NDArray[Any]], list[float]] = functools.partial(np.ndarray.tolist)
+numbers: Callable[[NDArray[Any]], list[float]] = operator.methodcaller("tolist")
 """An array's items to read: a list in plain Python, where that is faster, and else the array."""
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 import pandas as pd
@@ -28,18 +28,31 @@ from .watchers import Tracer, Update, trace_frame
 
 WORTH_COMPILING = 100_000  # Steps. Fewer are over before the compiler is.
 Learner = Agent | type[Agent]
+Given = TypeVar("Given", bound=Agent)
 
 
 @overload
 def replay(
-    episodes: Episodes, agent: Learner = ..., *, trace: Literal[False] = ..., **settings: Any
-) -> Agent: ...
+    episodes: Episodes, agent: Given | type[Given], *, trace: Literal[False] = ..., **settings: Any
+) -> Given: ...
 
 
 @overload
 def replay(
-    episodes: Episodes, agent: Learner = ..., *, trace: Literal[True], **settings: Any
-) -> tuple[Agent, pd.DataFrame]: ...
+    episodes: Episodes, agent: Given | type[Given], *, trace: Literal[True], **settings: Any
+) -> tuple[Given, pd.DataFrame]: ...
+
+
+@overload
+def replay(
+    episodes: Episodes, *, trace: Literal[False] = ..., **settings: Any
+) -> MonteCarloPrediction: ...
+
+
+@overload
+def replay(
+    episodes: Episodes, *, trace: Literal[True], **settings: Any
+) -> tuple[MonteCarloPrediction, pd.DataFrame]: ...
 
 
 def replay(

@@ -1,7 +1,6 @@
 """Numbers that change as an agent learns: step sizes, ε and the like."""
 
 import copy
-import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -113,7 +112,8 @@ def _value_of(rate: Rate, steps: int, visits: int) -> float:
     return rate.at(steps, visits) if isinstance(rate, Schedule) else rate
 
 
-value_of = functools.partial(_value_of)  # Not a plain function, so that it compiles as below.
+# Not a plain function, so that it compiles as below; Numba makes Python 3.13 warn of a `partial`.
+value_of: Callable[[float | Schedule, int, int], float] = _value_of.__call__  # type: ignore[operator]
 
 
 @extending.overload(value_of, jit_options={"forceinline": True})

@@ -150,7 +150,7 @@ class Replaces(ga.QLearning):
     ("cls", "message"),
     [
         (UsesDict, "UsesDict.remember.*`seen`"),
-        (UsesSuper, "UsesSuper.update.*super"),
+        (UsesSuper, "UsesSuper.update.*(?i:super)"),
         (Truncates, "Truncates.update.*`total` starts as int64"),
     ],
 )
