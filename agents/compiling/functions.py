@@ -1,14 +1,37 @@
 """Compiles a plain function, and the plain functions that it calls, for inlining."""
 
 import functools
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from types import CellType, FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import compiler, compiler_machinery, ir, typed_passes
+from numpy.typing import NDArray
 
 from .constants import outside_names
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_REPLACED: set[object] = set()
+
+
+def compiled_as(choose: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Decorates a function to be replaced, in compiled code, by `choose(*argument_types)`."""
+
+    def register(function: Function) -> Function:
+        _REPLACED.add(function)
+        numba.extending.overload(function, {"forceinline": True}, strict=False)(choose)
+        return function
+
+    return register
+
+
+@compiled_as(lambda row: lambda row: row)
+def numbers(row: NDArray[np.float64]) -> list[float]:
+    """An array's items to read: a list in plain Python, where that is faster, or else itself."""
+    items: list[float] = row.tolist()
+    return items
 
 
 @functools.cache
@@ -17,7 +40,7 @@ def inlined(function: FunctionType, frozen: Hashable) -> Any:
     helpers = {
         name: inlined(value, frozen)
         for name, value in outside_names(function).items()
-        if isinstance(value, FunctionType) and value is not function
+        if isinstance(value, FunctionType) and value is not function and value not in _REPLACED
     }
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     closure = tuple(CellType(helpers[name]) if name in helpers else cell for name, cell in cells)

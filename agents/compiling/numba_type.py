@@ -20,7 +20,7 @@ from numba.core.typing import templates
 
 from .constants import is_constant
 from .functions import inlined
-from .objects import CompileError, Layout, numbers
+from .objects import CompileError, Layout
 
 _EXAMPLES = {bool: True, int: 0, float: 0.0, np.random.Generator: np.random.default_rng(0)}
 _BY_NAME: dict[str, "ObjectType"] = {}
@@ -155,11 +155,6 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
             context.call_conv.return_user_exc(builder, CompileError, (message,))
         return
     builder.store(value, _address(builder, owner, pointer, name))
-
-
-@extending.overload(numbers, jit_options={"forceinline": True})
-def _numbers(row):  # type: ignore[no-untyped-def]  # Numba wants the same signature as below.
-    return lambda row: row
 
 
 @extending.intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]

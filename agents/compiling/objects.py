@@ -1,11 +1,9 @@
 """Takes an object apart into values that Numba accepts, and puts the results back."""
 
-import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .constants import frozen_into, is_constant
 
@@ -24,10 +22,6 @@ class Compilable:
 
 class CompileError(TypeError):
     """A function uses something that Numba cannot compile."""
-
-
-numbers: Callable[[NDArray[Any]], list[float]] = operator.methodcaller("tolist")
-"""An array's items to read: a list in plain Python, where that is faster, and else the array."""
 
 
 class Layout(NamedTuple):

@@ -85,7 +85,8 @@ class Learner(Chooser):
         """Count a step and learn from it."""
         self.watcher.stepped(step)
         self.count_visit(step)
-        self.largest_reward = max(self.largest_reward, abs(step.reward))
+        if abs(step.reward) > self.largest_reward:
+            self.largest_reward = abs(step.reward)
         self.update(step)
         self.state, self.next_action = step.next_state, step.next_action
         self.steps += 1

@@ -5,9 +5,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from numba import extending, types
+from numba import types
 
-from ..compiling import Compilable
+from ..compiling import Compilable, compiled_as
 from .settings import Check, number, whole_number
 
 LN_2 = math.log(2)
@@ -108,19 +108,16 @@ class OfSteps(Schedule):
 Rate = float | Schedule
 
 
-def _value_of(rate: Rate, steps: int, visits: int) -> float:
-    return rate.at(steps, visits) if isinstance(rate, Schedule) else rate
-
-
-# Not a plain function, so that it compiles as below; Numba makes Python 3.13 warn of a `partial`.
-value_of: Callable[[float | Schedule, int, int], float] = _value_of.__call__  # type: ignore[operator]
-
-
-@extending.overload(value_of, jit_options={"forceinline": True})
-def _compiled_value_of(rate, steps, visits):  # type: ignore[no-untyped-def]
+def _by_type(rate: Any, steps: Any, visits: Any) -> Callable[..., Any]:
     if isinstance(rate, types.Number):
         return lambda rate, steps, visits: float(rate)
     return lambda rate, steps, visits: rate.at(steps, visits)
+
+
+@compiled_as(_by_type)
+def value_of(rate: Rate, steps: int, visits: int) -> float:
+    """The present value of a number or a schedule."""
+    return rate.at(steps, visits) if isinstance(rate, Schedule) else rate
 
 
 def schedule(most: float = math.inf) -> Check[Rate]:
