@@ -24,8 +24,7 @@ class NeuralActionValueAgent(NeuralAgent, ActionValueAgent):
             given, which then multiplies the plain gradient.
     """
 
-    # Steps elsewhere disturb every estimate a little, so the step size must not fall to 0.
-    learning_rate = Setting(VisitDecay(0.8, 0.01, half_life=16), schedule())
+    learning_rate = Setting(VisitDecay(0.8, 0, half_life=8), schedule())
     normalize = Setting(True, fixed=True, unless=("learning_rate",))
 
     box_defaults: ClassVar[Mapping[str, Any]] = {
@@ -83,4 +82,5 @@ class NeuralQLearning(NeuralActionValueAgent, QLearning):
 class NeuralSarsa(NeuralActionValueAgent, Sarsa):
     """One gradient step on ½(q(s, a) - y)², with y = r + γ q(s', a') held constant."""
 
+    learning_rate = Setting(VisitDecay(0.5, 0, half_life=60), schedule())
     epsilon = Amount(VisitDecay(1, 0.05, half_life=400), fraction)
