@@ -32,7 +32,8 @@ def cost(command: str, folder: str, **variables: str) -> tuple[float, float]:
     """The seconds and the megabytes of one run of a `gridworld` command."""
     began = time.perf_counter()
     arguments, environment = [*GRIDWORLD, *command.split()], os.environ | variables
-    process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    process = subprocess.Popen(arguments, cwd=folder, env=environment, **quiet)
     # The kernel's own figure for a child would start from this process's size.
     status, peak = Path(f"/proc/{process.pid}/status"), 0
     while process.poll() is None:
@@ -40,7 +41,7 @@ def cost(command: str, folder: str, **variables: str) -> tuple[float, float]:
         peak = int(lines[0].split()[1]) if lines else peak
         time.sleep(0.005)
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
+        raise RuntimeError(f"gridworld {command} failed: {process.stderr.read()}")
     return time.perf_counter() - began, peak / 1024
 
 

@@ -55,14 +55,19 @@ def _answer(world: str, method: str, steps: int, seeds: int, gamma: float) -> li
         seconds = time.perf_counter() - began
         return {"policy": q.argmax(axis=1).tolist(), "steps": env.steps, "seconds": seconds}
 
-    # Its schedules run over episodes. Find the number that ends them at about `steps` steps.
-    episodes = 3
-    for _ in range(12):
-        share = run(episodes, seed=seeds)["steps"] / steps
-        if 0.97 < share < 1.1:
-            break
-        episodes = max(2, round(episodes / max(share, 0.1) * 1.03))
-    return [run(episodes, seed) for seed in range(seeds)]
+    # Its schedules run over episodes, whose lengths vary. So each seed searches for a number of
+    # them that takes about `steps` steps, and keeps its closest run.
+    runs, episodes = [], 3
+    for seed in range(seeds):
+        tries = []
+        for _ in range(10):
+            tries.append(run(episodes, seed))
+            share = tries[-1]["steps"] / steps
+            if 0.85 < share < 1.2:
+                break
+            episodes = max(2, round(episodes / max(share, 0.1) ** 0.8))
+        runs.append(min(tries, key=lambda tried: abs(np.log(tried["steps"] / steps))))
+    return runs
 
 
 if __name__ == "__main__":

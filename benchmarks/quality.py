@@ -2,8 +2,8 @@
 
 The score is the exact gap after 50,000 steps, scaled so that 0 is optimal and 1 is no better than
 random play, and averaged over seeds. No default was tuned on these worlds. bettermdptools runs
-with its defaults, the same discount, and as many episodes as end its schedules at that many
-steps. Its runs are kept in build/, because they take some minutes.
+with its defaults, the same discount, and as many episodes as end its schedules at about that
+many steps. Its runs are kept in build/, because they take some minutes.
 """
 
 import joblib
