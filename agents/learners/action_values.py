@@ -48,7 +48,7 @@ class ActionValueAgent(Agent):
         return super().bookkeeping() | {
             "explorer": EXPLORATIONS[self.exploration](),
             "scratch": np.zeros(self.n_actions),
-            "records": np.full(self.n_states, self.initial_value),
+            "records": np.zeros(self.n_states),
             "leaders": np.zeros(self.n_states, np.int64),
         }
 
@@ -77,7 +77,7 @@ class ActionValueAgent(Agent):
         self.note_record(step, self.q)
 
     def note_record(self, step: Step, q: Floats) -> None:
-        """Remember which action was first to reach the highest value yet seen in its state."""
+        """Remember which action was first to reach its state's highest value yet, if above 0."""
         if q[step.state, step.action] > self.records[step.state]:
             self.records[step.state] = q[step.state, step.action]
             self.leaders[step.state] = step.action
