@@ -37,7 +37,7 @@ METHODS = ("step", "reset")
 
 def time_limit(env: Env) -> int | None:
     """The smallest `TimeLimit` around `env`, if it has any."""
-    limits = (w._max_episode_steps for w in _wrappers(env) if isinstance(w, gym.wrappers.TimeLimit))
+    limits = (w._max_episode_steps for w in wrappers(env) if isinstance(w, gym.wrappers.TimeLimit))
     return min(limits, default=None)
 
 
@@ -56,7 +56,7 @@ def why_not_plannable(env: Env) -> str | None:
             f"{name} {difference}, so its table `P` may not be what it does; "
             "to use the table regardless, pass MDP.from_table(env.unwrapped.P)"
         )
-    for wrapper in _wrappers(env):
+    for wrapper in wrappers(env):
         if not _keeps_dynamics(wrapper):
             return (
                 f"the wrapper {type(wrapper).__name__} may change what the environment does, and "
@@ -69,7 +69,7 @@ def why_not_compilable(env: Env) -> str | None:
     """Why stepping the table might not equal `reset` and `step`, or None if it certainly does."""
     base = env.unwrapped
     name = type(base).__name__
-    for wrapper in _wrappers(env):
+    for wrapper in wrappers(env):
         if _full_name(type(wrapper)) not in TRANSPARENT_WRAPPERS or _patched(wrapper):
             return f"the wrapper {type(wrapper).__name__} would be bypassed"
     if _full_name(type(base)) not in TABLE_DRIVEN:
@@ -81,7 +81,8 @@ def why_not_compilable(env: Env) -> str | None:
     return None
 
 
-def _wrappers(env: Env) -> Iterator[Env]:
+def wrappers(env: Env) -> Iterator[Env]:
+    """The wrappers around `env`, outermost first."""
     while isinstance(env, gym.Wrapper):
         yield env
         env = env.env

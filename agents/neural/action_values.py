@@ -49,11 +49,12 @@ class NeuralActionValueAgent(NeuralAgent, ActionValueAgent):
         """q(state, ·). The next call reuses the array."""
         return self.estimator.estimates(state)
 
+    step_size_by_tries = ActionValueAgent.step_size  # Compiled code has no `super()`.
+
     def step_size(self, step: Step) -> float:
         if self.observes_box:
             return self.now(self.learning_rate, step.state)
-        tries = self.visit_counts[step.state, step.action] - 1
-        return self.after(self.learning_rate, tries)
+        return self.step_size_by_tries(step)
 
     def move_toward(self, step: Step, target: float) -> None:
         """w ← w + η (target - q(s, a)) ∇q(s, a)."""

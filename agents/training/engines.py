@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 import numpy as np
 
-from gridworld_env.inspection import time_limit, why_not_compilable
+from gridworld_env.inspection import time_limit, why_not_compilable, wrappers
 from gridworld_env.mdp import MDP
 from gridworld_env.sampling import draw
 
@@ -171,10 +171,9 @@ class RestoringEngine(GymnasiumEngine):
         env.reset()
         self.own_rng, base.np_random = base.np_random, agent.env_rng
         base.s = agent.state
-        while isinstance(env, gym.Wrapper):
-            if isinstance(env, gym.wrappers.TimeLimit):
-                env._elapsed_steps = agent.episode_steps  # type: ignore[assignment]
-            env = env.env
+        for wrapper in wrappers(env):
+            if isinstance(wrapper, gym.wrappers.TimeLimit):
+                wrapper._elapsed_steps = agent.episode_steps  # type: ignore[assignment]
 
     def close(self) -> None:
         self.env.unwrapped.np_random = self.own_rng

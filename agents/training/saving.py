@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridworld_env.inspection import time_limit, why_not_plannable
+from gridworld_env.jit import is_ours
 from gridworld_env.mdp import MDP
 from gridworld_env.sources import make_env
 
@@ -179,8 +180,7 @@ def _decode(value: Any, arrays: Arrays) -> Any:
 
 def _class_name(cls: type) -> str:
     # Our classes go by their name alone, so that moving one does not orphan saved files.
-    ours = cls.__module__.startswith("gridworld_agents.")
-    return cls.__qualname__ if ours else f"{cls.__module__}:{cls.__qualname__}"
+    return cls.__qualname__ if is_ours(cls.__module__) else f"{cls.__module__}:{cls.__qualname__}"
 
 
 def _find_class(name: str) -> Any:
