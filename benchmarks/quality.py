@@ -36,6 +36,7 @@ def scaled_gaps(world: object) -> pd.Series:
         runs = ask_peer(world, method, STEPS, SEEDS, gamma)
         scores = [scorer.scaled(scorer.gap(np.array(run["policy"]))) for run in runs]
         gaps[f"peer {name}"] = np.clip(scores, 0, 1).mean()
+        gaps[f"peer {name} steps"] = np.mean([run["steps"] for run in runs])
     return gaps
 
 
@@ -56,6 +57,9 @@ def main() -> None:
     print_head("world", *shown)
     for name, row in [*gaps[shown].iterrows(), ("**mean**", gaps[shown].mean())]:
         print_row(name, *(f"{gap:.3f}" for gap in row))
+    taken = gaps[[f"peer {name} steps" for name in PEERS]].stack()
+    low, middle, high = taken.quantile([0, 0.5, 1])
+    print(f"\nThe peer's mean steps on a world: median {middle:,.0f}, {low:,.0f} to {high:,.0f}.")
     print_head("agent", "mean", "worst world", f"4x3, within 0.02 at {LONG_STEPS:,} steps")
     summary = gaps.agg(["mean", "max"]).map("{:.3f}".format)
     for cls in CONTROLLERS + PREDICTORS:
