@@ -7,9 +7,9 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 from numpy.typing import NDArray
 
 from gridworld_env import MDP, GridWorldEnv, World
-from gridworld_env.scenery import reward_label
-from gridworld_env.settings import COMPASS, Action
+from gridworld_env.render.scenery import reward_label
 from gridworld_env.sources import Source, make_env
+from gridworld_env.worlds.settings import COMPASS, Action
 
 UP, RIGHT, DOWN, LEFT = COMPASS[:4]
 CLIFF_WALKING = "............\n" * 3 + "SCCCCCCCCCCG"

@@ -1,14 +1,14 @@
 """Textbook gridworlds as Gymnasium environments. Importing this package registers their ids."""
 
-from .catalog import BUILT_INS, load_world
-from .env import GridWorldEnv, TabularEnv
-from .features import coordinates, one_hot
-from .mazes import maze
-from .mdp import MDP
+from .envs.features import coordinates, one_hot
+from .envs.single import GridWorldEnv, TabularEnv
+from .mdp.process import MDP
 from .registration import register_all
-from .settings import Settings
 from .sources import as_mdp, make_env
-from .world import World
+from .worlds.catalog import BUILT_INS, load_world
+from .worlds.mazes import maze
+from .worlds.settings import Settings
+from .worlds.world import World
 
 __all__ = [
     "BUILT_INS",

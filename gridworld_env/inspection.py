@@ -13,8 +13,8 @@ Env = gym.Env[Any, Any]
 
 # Types are listed by name, so that none has to be imported.
 TABLE_DRIVEN = {
-    "gridworld_env.env.TabularEnv",
-    "gridworld_env.env.GridWorldEnv",
+    "gridworld_env.envs.single.TabularEnv",
+    "gridworld_env.envs.single.GridWorldEnv",
     "gymnasium.envs.toy_text.cliffwalking.CliffWalkingEnv",
     "gymnasium.envs.toy_text.frozen_lake.FrozenLakeEnv",
     "gymnasium.envs.toy_text.taxi.TaxiEnv",

@@ -2,7 +2,7 @@
 
 import gymnasium as gym
 
-from .catalog import BUILT_INS, load_world
+from .worlds.catalog import BUILT_INS, load_world
 
 GENERIC_ID = "GridWorld-v0"
 GENERIC_TIME_LIMIT = 10_000
@@ -18,8 +18,8 @@ def register_all() -> None:
 def _register(env_id: str, time_limit: int, **kwargs: str) -> None:
     gym.register(
         env_id,
-        entry_point="gridworld_env.env:GridWorldEnv",
-        vector_entry_point="gridworld_env.vector:GridWorldVectorEnv",
+        entry_point="gridworld_env.envs.single:GridWorldEnv",
+        vector_entry_point="gridworld_env.envs.vector:GridWorldVectorEnv",
         max_episode_steps=time_limit,
         # Each wrapper costs a good part of a step. The environment checks the order of calls
         # itself, and the tests run Gymnasium's full checker on it.

@@ -9,12 +9,12 @@ from typing import Any
 import gymnasium as gym
 
 from . import checks
-from .catalog import BUILT_INS, WorldSource, load_world
-from .env import GridWorldEnv, TabularEnv
+from .envs.single import GridWorldEnv, TabularEnv
 from .inspection import why_not_plannable
-from .mdp import MDP
+from .mdp.process import MDP
 from .registration import GENERIC_ID
-from .world import World
+from .worlds.catalog import BUILT_INS, WorldSource, load_world
+from .worlds.world import World
 
 Source = gym.Env[Any, Any] | MDP | WorldSource
 

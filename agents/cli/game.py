@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageOps
 
 from gridworld_env import GridWorldEnv, World, scenery
-from gridworld_env.pen import font
-from gridworld_env.render import SLIP, LastMove, Renderer
+from gridworld_env.render.pen import font
+from gridworld_env.render.renderer import SLIP, LastMove, Renderer
 
 from ..learners.action_values import ActionValueAgent
 from ..training.step import NO_ACTION, Step

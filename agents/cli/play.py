@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import gymnasium as gym
 
-from gridworld_env.window import Window, import_pygame
+from gridworld_env.envs.window import Window, import_pygame
 
 from ..catalog import AGENTS
 from ..learners.action_values import ActionValueAgent

@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgba_array
 from numpy.typing import NDArray
 
 from gridworld_env import load_world
-from gridworld_env.catalog import WorldSource
+from gridworld_env.worlds.catalog import WorldSource
 
 from .. import planning
 from ..layout import Layout

@@ -12,7 +12,7 @@ import numpy as np
 
 from gridworld_env.inspection import time_limit, why_not_compilable, wrappers
 from gridworld_env.mdp import MDP
-from gridworld_env.sampling import draw
+from gridworld_env.mdp.sampling import draw
 
 from ..compiling import Compilable, CompileError, compiled_run
 from .interrupts import interrupt_deferred

@@ -7,7 +7,7 @@ from gridworld_agents import QLearning
 from gridworld_agents.cli import play
 from gridworld_agents.cli.game import Game
 from gridworld_env import load_world
-from gridworld_env.window import import_pygame
+from gridworld_env.envs.window import import_pygame
 
 TO_THE_GOAL = "up up right right right"
 

@@ -5,8 +5,8 @@ import pickle
 import pytest
 
 from gridworld_env import World, load_world
-from gridworld_env.files import MAX_BYTES
-from gridworld_env.maps import MapError
+from gridworld_env.worlds.files import MAX_BYTES
+from gridworld_env.worlds.maps import MapError
 
 CLEAN = ". . . +1\n. # . -1\nS . C 0.5\n"
 CSV = CLEAN.replace(" ", ",")

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given, settings
 from scipy import stats
 
-from gridworld_env import GridWorldEnv, World, dynamics
+from gridworld_env import GridWorldEnv, World
 from gridworld_env.render import Renderer
+from gridworld_env.worlds import dynamics
 from tests.env.reference import references
 
 

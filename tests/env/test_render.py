@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gridworld_env import GridWorldEnv, World, load_world, maze, render, scenery
-from gridworld_env.render import Renderer
+from gridworld_env import GridWorldEnv, World, load_world, maze
+from gridworld_env.render import Renderer, scenery
+from gridworld_env.render import renderer as render
 
 
 def cells_with(colour, renderer, *arguments):

@@ -10,9 +10,9 @@ from gymnasium.vector.utils import batch_space
 from numpy import empty, ndarray
 from numpy.typing import ArrayLike
 
-from . import checks
-from .catalog import WorldSource, load_world
-from .render import Renderer
+from .. import checks
+from ..render.renderer import Renderer
+from ..worlds.catalog import WorldSource, load_world
 from .vector_kernels import (
     ELAPSED,
     FINISHED,

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .mdp import MDP
-from .readonly import freeze
+from ..mdp.process import MDP
+from ..readonly import freeze
 from .settings import Move
 
 if TYPE_CHECKING:

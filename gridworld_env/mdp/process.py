@@ -7,8 +7,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import checks, inspection, tables
-from .readonly import ReadOnly, freeze
+from .. import checks, inspection
+from ..readonly import ReadOnly, freeze
+from . import tables
 
 Transition = tuple[float, int, float, bool]  # probability, next state, reward, terminated
 

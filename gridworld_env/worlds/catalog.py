@@ -30,7 +30,7 @@ class BuiltIn(NamedTuple):
 
 
 def _built_in(name: str) -> BuiltIn:
-    path = Path(__file__).with_name("worlds") / f"{name}.toml"
+    path = Path(__file__).with_name(f"{name}.toml")
     heading = path.read_text(encoding="utf-8").partition("\n")[0]
     camel_case = "".join(word.capitalize() for word in name.split("-"))
     return BuiltIn(name, f"GridWorld-{camel_case}-v0", heading.removeprefix("# "), path)

@@ -9,14 +9,14 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from . import checks
-from .catalog import WorldSource, load_world
-from .mdp import MDP, Transition
-from .sampling import draw
+from .. import checks
+from ..mdp.process import MDP, Transition
+from ..mdp.sampling import draw
+from ..worlds.catalog import WorldSource, load_world
 from .window import Window
 
 if TYPE_CHECKING:
-    from .render import Renderer
+    from ..render.renderer import Renderer
 
 LONGEST_LIST = 50_000
 
@@ -141,7 +141,7 @@ class GridWorldEnv(TabularEnv):
 
     @cached_property
     def renderer(self) -> "Renderer":
-        from .render import Renderer
+        from ..render.renderer import Renderer
 
         return Renderer(self.world)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from . import checks
+from .. import checks
 from .maps import check_size
 from .world import Mask, World
 

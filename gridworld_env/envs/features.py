@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike, NDArray
 
-from .world import World
+from ..worlds.world import World
 
 Features = NDArray[np.float32]
 Env = gym.Env[Any, Any]

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from . import checks, scenery
-from .dynamics import landing
-from .legend import Tile
+from .. import checks
+from ..worlds.dynamics import landing
+from ..worlds.legend import Tile
+from ..worlds.world import World
+from . import scenery
 from .pen import Pen, Point, sketch
-from .world import World
 
 AGENT = (0, 114, 178)
 SLIP = (230, 140, 0)

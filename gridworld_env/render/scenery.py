@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from .legend import Tile
+from ..worlds.legend import Tile
+from ..worlds.world import World
 from .pen import Colour, Pen, Point, font, sketch
-from .world import World
 
 # Good and bad are Okabe and Ito's green and vermilion, which colour-blind readers tell apart.
 WHITE = (255, 255, 255)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from . import checks
+from .. import checks
 from .legend import checked_legend
 
 Move = tuple[int, int]  # (dx, dy), with y up

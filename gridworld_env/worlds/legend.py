@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
-from . import checks
+from .. import checks
 
 Cell = tuple[int, int]  # (x, y), from 1, from the bottom left
 Kind = Literal["floor", "start", "wall", "exit", "cliff", "jump"]

@@ -16,9 +16,9 @@ from numba.extending import register_jitable
 from numpy import uint64
 from numpy.typing import NDArray
 
-from .jit import kernel
-from .mdp import MDP
-from .sampling import draw
+from ..jit import kernel
+from ..mdp.process import MDP
+from ..mdp.sampling import draw
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

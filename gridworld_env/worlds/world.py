@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import checks
+from .. import checks
+from ..mdp.process import MDP
+from ..readonly import ReadOnly, freeze
 from .dynamics import build_mdp
 from .files import read_world_file
 from .legend import Cell, Kind
 from .maps import Grid, MapError, read_map
-from .mdp import MDP
-from .readonly import ReadOnly, freeze
 from .settings import ACTION_SETS, Move, Settings
 
 Mask = NDArray[np.bool_]
@@ -178,7 +178,7 @@ class World(ReadOnly):
         return f"<World {self.width}x{self.height}: {self.settings}>"
 
     def _repr_png_(self) -> bytes:
-        from .render import Renderer
+        from ..render.renderer import Renderer
 
         return Renderer(self).png()
 

@@ -1,0 +1,1 @@
+"""Gymnasium's interfaces over an MDP: single, vector and wrappers."""

@@ -1,0 +1,1 @@
+"""Gridworlds: maps, legends, settings and the built-in ones."""
