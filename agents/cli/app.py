@@ -10,13 +10,16 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from .terminal import note
+from .outputs.terminal import note
 
 COMMANDS = {
     "compare": "Train agents over many seeds; score each against the optimum.",
     "solve": "Exact values, q and policy.",
     "train": "Train one agent; trace, log, save or resume it.",
     "replay": "Learn from recorded episodes.",
+    "grade": "Check a table that your own code learned from a log.",
+    "lab": "Draw a world in the browser, and watch it being learned.",
+    "exercise": "A problem to do by hand, and its worked solution.",
     "lecture": "The textbook's tables, worked examples and figures, computed.",
     "thresholds": "The step rewards at which the optimal policy changes.",
     "play": "Play a world with the arrow keys.",

@@ -13,12 +13,13 @@ from gridworld_env.sources import discount
 
 from .. import experiments, plots
 from ..training.settings import number, one_of, refuse_unknown
-from . import files, learners, terminal
-from .flags import OUTPUT, AsJson, Plot, count, taking, text
-from .output import counted, decimals_for, fixed, setting, show_json, show_table
-from .policies import read_policy
-from .task import Task, read_task
-from .values import read_values
+from .inputs import learners
+from .inputs.flags import OUTPUT, AsJson, Plot, count, taking, text
+from .inputs.policies import read_policy
+from .inputs.task import Task, read_task
+from .inputs.values import read_values
+from .outputs import files, terminal
+from .outputs.tables import counted, decimals_for, fixed, setting, show_json, show_table
 
 DEFAULT_AGENTS = ["q-learning", "sarsa", "monte-carlo", "model-based", "reinforce"]
 AXES = ("steps", "seconds")

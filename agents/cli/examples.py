@@ -15,11 +15,11 @@ from ..planning import Solution
 from ..recordings import replay
 from ..recordings.names import Names
 from ..recordings.notation import read_notation
-from . import terminal
-from .models import counted_outcomes, show_model
-from .output import fixed, show_table
-from .reports import tables_of
-from .task import Task
+from .inputs.task import Task
+from .outputs import terminal
+from .outputs.models import counted_outcomes, show_model
+from .outputs.reports import tables_of
+from .outputs.tables import fixed, show_table
 
 EPISODES = (
     "(1, 1) -1, (1, 2) -1, (1, 2) -1, (1, 3) -1, (2, 3) -1, (3, 3) -1, (3, 2) -1, (3, 3) -1, "

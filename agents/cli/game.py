@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageOps
 
-from gridworld_env import GridWorldEnv, World, scenery
+from gridworld_env import GridWorldEnv, World
+from gridworld_env.render import scenery
 from gridworld_env.render.pen import font
 from gridworld_env.render.renderer import SLIP, LastMove, Renderer
 

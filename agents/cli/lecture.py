@@ -15,13 +15,13 @@ from ..catalog import AGENTS
 from ..planning import PolicyRange, Solution
 from ..recordings.names import Names
 from ..training.settings import one_of
-from . import files, terminal
 from .compare import DEFAULT_AGENTS
 from .examples import show_examples, worked_examples
-from .flags import OUTPUT, AsJson, Plot, taking, text
-from .grids import Printer
-from .output import show_json
-from .task import DEFAULT_WORLD, Task, read_task
+from .inputs.flags import OUTPUT, AsJson, Plot, taking, text
+from .inputs.task import DEFAULT_WORLD, Task, read_task
+from .outputs import files, terminal
+from .outputs.grids import Printer
+from .outputs.tables import show_json
 from .thresholds import show_changes
 
 VARIATIONS: dict[str, dict[str, Any]] = {

@@ -10,11 +10,12 @@ from gridworld_env.envs.window import Window, import_pygame
 
 from ..catalog import AGENTS
 from ..learners.action_values import ActionValueAgent
-from . import files, learners, reports, terminal
-from .flags import AsJson, Plot, count, taking, text
 from .game import Game
-from .output import counted, show_json
-from .task import Task, read_task
+from .inputs import learners
+from .inputs.flags import AsJson, Plot, count, taking, text
+from .inputs.task import Task, read_task
+from .outputs import files, reports, terminal
+from .outputs.tables import counted, show_json
 
 KEYS = {
     "up": "up",

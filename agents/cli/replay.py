@@ -9,12 +9,13 @@ from .. import recordings
 from ..learners.model_based import ModelBased
 from ..recordings.names import Names
 from ..recordings.watchers import Update
-from . import files, learners, reports, terminal
-from .flags import AsJson, InFull, Plot, Seed, switch, taking, text
-from .models import counted_outcomes, show_model
-from .output import counted, show_json
-from .task import Task, read_task
-from .traces import TracePrinter
+from .inputs import learners
+from .inputs.flags import AsJson, InFull, Plot, Seed, switch, taking, text
+from .inputs.task import Task, read_task
+from .outputs import files, reports, terminal
+from .outputs.models import counted_outcomes, show_model
+from .outputs.tables import counted, show_json
+from .outputs.traces import TracePrinter
 
 
 @taking(task=read_task, settings=learners.read_settings)

@@ -15,12 +15,12 @@ from ..planning.policies import follow
 from ..plots.subjects import share
 from ..recordings.names import Names
 from ..training.settings import one_of
-from . import files, terminal
-from .flags import OUTPUT, AsJson, InFull, PlotOrFilm, count, switch, taking, text
-from .grids import MOST_ROWS, Printer
-from .output import counted, fixed, show_json, show_table
-from .policies import POLICY_HELP, read_policy
-from .task import Task, read_task
+from .inputs.flags import OUTPUT, AsJson, InFull, PlotOrFilm, count, switch, taking, text
+from .inputs.policies import POLICY_HELP, read_policy
+from .inputs.task import Task, read_task
+from .outputs import files, terminal
+from .outputs.grids import MOST_ROWS, Printer
+from .outputs.tables import counted, fixed, show_json, show_table
 
 METHODS = {
     "value-iteration": planning.value_iteration,

@@ -7,11 +7,11 @@ import numpy as np
 from .. import planning, plots
 from ..planning import PolicyRange
 from ..recordings.names import Names
-from . import files, terminal
-from .flags import AsJson, InFull, Plot, taking
-from .grids import MOST_ROWS, grid_lines, policy_label
-from .output import ELSEWHERE, counted, fixed, say_left_out, show_json, show_table
-from .task import Task, read_task
+from .inputs.flags import AsJson, InFull, Plot, taking
+from .inputs.task import Task, read_task
+from .outputs import files, terminal
+from .outputs.grids import MOST_ROWS, grid_lines, policy_label
+from .outputs.tables import ELSEWHERE, counted, fixed, say_left_out, show_json, show_table
 
 MOST_CHANGES_NAMED = 3
 MOST_MAP_LINES = 60

@@ -19,11 +19,12 @@ from ..training.agent import Agent
 from ..training.saving import load
 from ..training.settings import refuse_unknown
 from ..training.watching import Watcher
-from . import files, learners, reports, terminal
-from .flags import AsJson, InFull, PlotOrFilm, Seed, count, switch, taking, text
-from .output import counted, show_json
-from .task import Task, read_task
-from .traces import TracePrinter
+from .inputs import learners
+from .inputs.flags import AsJson, InFull, PlotOrFilm, Seed, count, switch, taking, text
+from .inputs.task import Task, read_task
+from .outputs import files, reports, terminal
+from .outputs.tables import counted, show_json
+from .outputs.traces import TracePrinter
 
 DEFAULT_AGENT = "q-learning"
 DEFAULT_STEPS = 100_000

@@ -3,11 +3,11 @@
 from gridworld_env import BUILT_INS, load_world
 from gridworld_env.render import Renderer
 
-from . import files, terminal
-from .flags import AsJson, InFull, Plot, taking
-from .grids import MOST_ROWS, TOO_LARGE
-from .output import show_json, show_table
-from .task import Task, read_task
+from .inputs.flags import AsJson, InFull, Plot, taking
+from .inputs.task import Task, read_task
+from .outputs import files, terminal
+from .outputs.grids import MOST_ROWS, TOO_LARGE
+from .outputs.tables import show_json, show_table
 
 
 @taking(task=read_task)

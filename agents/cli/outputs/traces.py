@@ -1,6 +1,6 @@
 """A trace as a table that is printed row by row."""
 
-from ..recordings.watchers import Update
+from ...recordings.watchers import Update
 from . import terminal
 
 HEADINGS = ("step", "cell", "action", "reward", "next", "old", "target", "error", "size", "new")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..training.schedules import Schedule
+from ...training.schedules import Schedule
 from . import terminal
 
 GAP = "  "

@@ -14,9 +14,9 @@ from gridworld_env import BUILT_INS, GridWorldEnv, World, make_env
 from gridworld_env.inspection import time_limit
 from gridworld_env.sources import discount
 
-from . import terminal
+from ..outputs import terminal
+from ..outputs.tables import setting
 from .flags import count, switch, text
-from .output import setting
 from .values import read_pairs, read_value
 
 DEFAULT_WORLD = "4x3"

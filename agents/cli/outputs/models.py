@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..learners.model_based import ModelBased
-from ..recordings.names import Names
+from ...learners.model_based import ModelBased
+from ...recordings.names import Names
 from .grids import MOST_ROWS
-from .output import fixed, say_left_out, show_table
+from .tables import fixed, say_left_out, show_table
 
 
 def counted_outcomes(agent: ModelBased) -> list[dict[str, Any]]:

@@ -9,8 +9,8 @@ import numpy as np
 
 from gridworld_env.inspection import why_not_plannable
 
-from ..planning import policy_probabilities, value_iteration
-from ..recordings.names import Names
+from ...planning import policy_probabilities, value_iteration
+from ...recordings.names import Names
 from .task import Task
 
 POLICY_HELP = "optimal, random, an action to take everywhere, or a file"

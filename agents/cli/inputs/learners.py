@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-from ..catalog import AGENTS
-from ..learners.prediction import PredictionAgent
-from ..training.agent import Agent
-from ..training.settings import one_of
+from ...catalog import AGENTS
+from ...learners.prediction import PredictionAgent
+from ...training.agent import Agent
+from ...training.settings import one_of
 from .flags import text
 from .policies import POLICY_HELP, read_policy
 from .task import Task

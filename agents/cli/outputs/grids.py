@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from ..layout import Layout
-from ..planning.arrays import Flags, Floats
-from ..recordings.names import Names
+from ...layout import Layout
+from ...planning.arrays import Flags, Floats
+from ...recordings.names import Names
 from . import terminal
-from .output import ELSEWHERE, decimals_for, fixed, say_left_out, show_table
+from .tables import ELSEWHERE, decimals_for, fixed, say_left_out, show_table
 
 MOST_ROWS = 50
 SAMPLE_ROWS = 10

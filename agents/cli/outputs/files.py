@@ -4,14 +4,14 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
 
-from .. import plots
-from ..layout import grid_layout
-from ..plots.subjects import layout_of
-from ..training.agent import Agent
-from ..training.settings import one_of
+from ... import plots
+from ...layout import grid_layout
+from ...plots.subjects import layout_of
+from ...training.agent import Agent
+from ...training.settings import one_of
+from ..inputs.flags import OUTPUT, text
+from ..inputs.task import Task
 from . import terminal
-from .flags import OUTPUT, text
-from .task import Task
 
 AGENT_FIGURES = {
     "exact": "learned_and_exact",
@@ -70,7 +70,7 @@ def draw_agent(agent: Agent, figure: str) -> Any:
 
 def draw_world(task: Task) -> Any:
     """The map alone."""
-    from ..plots.scenery import draw_map
+    from ...plots.scenery import draw_map
 
     board = draw_map(layout_of(task.env), None)
     board.finish(None, task.name)

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..plots.subjects import best_of
-from ..recordings.names import Names
-from ..training.agent import Agent
+from ...plots.subjects import best_of
+from ...recordings.names import Names
+from ...training.agent import Agent
 from . import terminal
 from .grids import Printer
-from .output import setting
+from .tables import setting
 
 
 def agent_json(agent: Agent) -> dict[str, Any]:

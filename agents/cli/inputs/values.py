@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from typing import Any
 
-from ..training.schedules import Exponential, Linear, StepDecay, VisitDecay
+from ...training.schedules import Exponential, Linear, StepDecay, VisitDecay
 
 SCHEDULES = {cls.__name__.lower(): cls for cls in (Linear, Exponential, StepDecay, VisitDecay)}
 

@@ -1,0 +1,1 @@
+"""What is typed: the flags that commands share, read into worlds, agents and values."""

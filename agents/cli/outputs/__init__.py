@@ -1,0 +1,1 @@
+"""What comes out: text for people, JSON for programs, and files."""
