@@ -108,7 +108,7 @@ def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
     # A file in the way stops a folder from being made even by root, who ignores permissions.
     (blocked := tmp_path / "__pycache__").touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], blocked)
-    script = "from doubling import double; print(double(21), len(double.signatures))"
+    script = "from doubling import double; print(double(21), len(double.dispatcher.signatures))"
     assert python("-c", script, cwd=tmp_path, **homes) == "42 1"
 
 
@@ -116,7 +116,7 @@ def test_a_module_imported_under_two_names_has_a_cache_for_each(tmp_path):
     # So it is with `agents` inside the checkout, which is `gridworld_agents` everywhere else.
     (folder := tmp_path / "folder").mkdir()
     (folder / "doubling.py").write_text(DOUBLING)
-    script = "from {} import double; print(double(21), len(double.stats.cache_hits))"
+    script = "from {} import double; print(double(21), len(double.dispatcher.stats.cache_hits))"
     assert python("-c", script.format("folder.doubling"), cwd=tmp_path) == "42 0"
     assert python("-c", script.format("doubling"), cwd=folder) == "42 0"
     assert python("-c", script.format("doubling"), cwd=folder) == "42 1"

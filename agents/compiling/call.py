@@ -6,7 +6,7 @@ from typing import Any
 
 from numba import types
 
-from gridworld_env.jit import kernel, uncached_kernel
+from gridworld_env.jit import Kernel
 
 from .numba_type import ObjectType, entry_for
 from .objects import Compilable, Layout, pack, unpack
@@ -25,9 +25,9 @@ def _machine_code(layout: Layout) -> Any:
     entry = entry_for(root.name)
     layouts = [part.layout for part in root.with_parts()]
     if any(part.frozen is not None for part in layouts):
-        compiled: Any = uncached_kernel(entry)  # A notebook has no source file to check a cache by.
+        compiled: Any = Kernel(entry, keep=False)
     else:
         modules = {base.__module__ for part in layouts for base in part.cls.__mro__[:-1]}
-        compiled = kernel(entry, also_built_from=modules)
+        compiled = Kernel(entry, modules)
     # Calling the entry point skips Numba's look at each argument's type, which is slow.
-    return compiled.compile((root.storage, types.int64, types.int64))
+    return compiled.dispatcher.compile((root.storage, types.int64, types.int64))

@@ -187,5 +187,5 @@ def entry_for(type_name: str) -> Callable[..., Any]:
         thing.run(first, second)
         return _disassemble(thing)
 
-    entry.__qualname__ = type_name
+    entry.__name__ = type_name
     return entry

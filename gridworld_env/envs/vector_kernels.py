@@ -10,13 +10,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import register_jitable
 from numpy import uint64
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..jit import inline, kernel
 from ..mdp.process import MDP
 from ..mdp.sampling import draw
 
@@ -27,7 +25,6 @@ Flags = NDArray[np.bool_]
 # The rows of `copies`. WAITING lists the copies that are about to restart.
 STATE, ELAPSED, FINISHED, STREAM, WAITING = ROWS = range(5)
 
-inline: Any = register_jitable(forceinline=True)
 inline(draw)
 
 
@@ -71,8 +68,7 @@ def stepper(copies: Ints, mdp: MDP, starts: Ints, time_limit: int | None) -> Cal
     table = mdp.offsets, mdp.cumulative, mdp.next_states, mdp.rewards, mdp.terminated
     fixed = copies, mdp.n_actions, time_limit or -1, *table, starts
     others = (np.empty(0, dtype) for dtype in (np.int64, np.int64, float, bool, bool))
-    signature = tuple(map(numba.typeof, (*fixed, *others)))
-    return partial(_step_copies.compile(signature), *fixed)  # type: ignore[attr-defined]
+    return partial(_step_copies.for_arguments(*fixed, *others), *fixed)  # type: ignore[attr-defined]
 
 
 @kernel

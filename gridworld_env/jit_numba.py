@@ -1,0 +1,116 @@
+"""The side of a `Kernel` that needs Numba: compiling, and a disk cache that is safe to trust."""
+
+import contextlib
+import hashlib
+import os
+import pickle
+import sys
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import numba.cpython.hashing  # It defines symbols that loaded code may need.
+import numpy as np
+from numba.core import caching, compiler, config, event, registry, runtime, serialize
+from numba.core.compiler_lock import global_compiler_lock
+
+from . import jit
+
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SETTINGS_THAT_SHAPE_CODE = ("OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO")
+
+
+class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
+    """Numba's dispatcher, but Ctrl-C, the cache and Numba's settings cannot break it."""
+
+    def __init__(self, kernel: jit.Kernel) -> None:
+        given: Any = kernel.function
+        function = FunctionType(
+            given.__code__, given.__globals__, given.__name__, given.__defaults__, given.__closure__
+        )
+        function.__qualname__ = kernel.name  # Symbols with one name must have one meaning.
+        super().__init__(function, targetoptions=dict(_OPTIONS))
+        self.plain, self._cache = kernel.plain, _DiskCache(kernel)
+
+    def _compile_for_args(self, *args: Any, **keywords: Any) -> Any:
+        if jit.is_interpreting.get():
+            return self.plain
+        return super()._compile_for_args(*args, **keywords)
+
+    def compile_like(self, examples: tuple[Any, ...]) -> Any:
+        return self.compile(tuple(map(numba.typeof, examples)))
+
+    def compile(self, signature: Any) -> Any:
+        with jit.signals_held(), global_compiler_lock, contextlib.ExitStack() as scope:
+            self._cache.scope = scope
+            return super().compile(signature)
+
+
+class _DiskCache(caching.NullCache):  # type: ignore[misc]
+    """One file for each signature, with a checksum. A file that fails it is made again.
+
+    So it needs no index and no lock, and processes that write at once can do no harm.
+    """
+
+    scope: contextlib.ExitStack  # Lasts for one call of `compile`.
+    is_compiling = False
+
+    def __init__(self, kernel: jit.Kernel) -> None:
+        self.kernel = kernel
+
+    def paths(self, signature: Any, context: Any) -> list[Path]:
+        versions = numba.__version__, np.__version__, context.codegen().magic_tuple()
+        settings = [os.environ.get(f"NUMBA_{name}") for name in _SETTINGS_THAT_SHAPE_CODE]
+        key = repr((signature, versions, settings, bool(config.BOUNDSCHECK))).encode()
+        name = f"{self.kernel.name}.{sys.implementation.cache_tag}.{_checksum(key).hex()[:16]}.nbc"
+        return [folder / name for folder in self.kernel.folders()]
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for path in self.paths(signature, context):
+            with contextlib.suppress(OSError):
+                stored = path.read_bytes()
+                if stored[:32] == _checksum(stored[32:]):
+                    runtime.rtsys.initialize(context)  # Loading needs no more of Numba than this.
+                    return compiler.CompileResult._rebuild(context, *pickle.loads(stored[32:]))
+        while jit.registrations:
+            jit.registrations.pop(0)()
+        if not _DiskCache.is_compiling:
+            self.begin_compiling()
+        return None
+
+    def begin_compiling(self) -> None:
+        _DiskCache.is_compiling = True
+        self.scope.callback(setattr, _DiskCache, "is_compiling", False)
+        for announce in jit.announcers[-1:]:
+            self.scope.enter_context(announce(self.kernel.function.__name__))
+        self.scope.enter_context(event.install_listener("numba:run_pass", _BetweenPasses()))
+        config.reload_config()
+        if config.BOUNDSCHECK == 0:  # It would switch off the checks that we ask for by name.
+            config.BOUNDSCHECK = None
+            self.scope.callback(setattr, config, "BOUNDSCHECK", 0)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        paths = self.paths(signature, result.target_context)
+        if not paths or result.library.has_dynamic_globals:
+            return
+        stored = serialize.dumps(result._reduce())
+        for path in paths:
+            with contextlib.suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(_checksum(stored) + stored)
+                return
+
+
+class _BetweenPasses(event.Listener):  # type: ignore[misc]
+    """Lets Ctrl-C through at the places where Numba expects an exception."""
+
+    def on_start(self, _: Any) -> None:
+        jit.release_signals()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def _checksum(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
