@@ -1,13 +1,26 @@
 """What can be known of an environment without stepping it.
 
 A table is only a claim about `step`. Sampling cannot confirm the claim, as differences may be
-rare, so these functions go by the types of the environment and its wrappers.
+rare, so these functions go by the types of the environment and its wrappers. A wrapper class
+that only watches says so with `keeps_dynamics = True`, beside its `step` and `reset`.
 """
 
-from collections.abc import Iterator
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import gymnasium as gym
+
+from .encodings import Encoding
+from .encodings import layers as wrappers
+
+__all__ = [
+    "Encoding",
+    "encoding",
+    "time_limit",
+    "why_not_compilable",
+    "why_not_plannable",
+    "wrappers",
+]
 
 Env = gym.Env[Any, Any]
 
@@ -32,7 +45,14 @@ RECORDING_WRAPPERS = {
     "gymnasium.wrappers.rendering.RenderCollection",
     "stable_baselines3.common.monitor.Monitor",
 }
+OWN_ENCODINGS = {
+    "gridworld_env.envs.features.OneHot": "one_hot",
+    "gridworld_env.envs.features.Coordinates": "coordinates",
+}
+BYPASSABLE_WRAPPERS = TRANSPARENT_WRAPPERS
 METHODS = ("step", "reset")
+
+_purity: WeakKeyDictionary[Env, bool] = WeakKeyDictionary()
 
 
 def time_limit(env: Env) -> int | None:
@@ -62,7 +82,27 @@ def why_not_plannable(env: Env) -> str | None:
                 f"the wrapper {type(wrapper).__name__} may change what the environment does, and "
                 "the table `P` would not show it; to ignore the wrapper, pass env.unwrapped"
             )
+    if (encoders := _encoders(env)) and encoding(env) is None:
+        return (
+            f"what is observed through {', '.join(type(w).__name__ for w in encoders)} cannot be "
+            "shown to depend on the state alone; to ignore the wrapper, pass env.unwrapped"
+        )
     return None
+
+
+def encoding(env: Env) -> Encoding | None:
+    """How the wrappers of `env` re-encode its states, if that is all they do and any does."""
+    encoders = _encoders(env)
+    if not (
+        encoders
+        and isinstance(env.unwrapped.observation_space, gym.spaces.Discrete)
+        and all(map(_keeps_dynamics, wrappers(env)))
+    ):
+        return None
+    found = Encoding(encoders, _own_kind(encoders[0]) if len(encoders) == 1 else "custom")
+    if not found.ours and encoders[-1] not in _purity:
+        _purity[encoders[-1]] = found.is_pure()
+    return found if found.ours or _purity[encoders[-1]] else None
 
 
 def why_not_compilable(env: Env) -> str | None:
@@ -70,7 +110,7 @@ def why_not_compilable(env: Env) -> str | None:
     base = env.unwrapped
     name = type(base).__name__
     for wrapper in wrappers(env):
-        if _full_name(type(wrapper)) not in TRANSPARENT_WRAPPERS or _patched(wrapper):
+        if _full_name(type(wrapper)) not in BYPASSABLE_WRAPPERS or _patched(wrapper):
             return f"the wrapper {type(wrapper).__name__} would be bypassed"
     if _full_name(type(base)) not in TABLE_DRIVEN:
         return f"{name} is not known to follow a transition table exactly"
@@ -81,11 +121,14 @@ def why_not_compilable(env: Env) -> str | None:
     return None
 
 
-def wrappers(env: Env) -> Iterator[Env]:
-    """The wrappers around `env`, outermost first."""
-    while isinstance(env, gym.Wrapper):
-        yield env
-        env = env.env
+def _encoders(env: Env) -> list[Env]:
+    """The wrappers that change the observation, innermost first."""
+    return [w for w in wrappers(env) if isinstance(w, gym.ObservationWrapper)][::-1]
+
+
+def _own_kind(wrapper: Env) -> str:
+    is_intact = "observation" not in vars(wrapper)
+    return OWN_ENCODINGS.get(_full_name(type(wrapper)), "custom") if is_intact else "custom"
 
 
 def _full_name(cls: type) -> str:
@@ -94,8 +137,8 @@ def _full_name(cls: type) -> str:
 
 def _definers(env: Env, method: str) -> list[type]:
     """The classes that define `method` for `env`, nearest first, without Gymnasium's bases."""
-    classes = (cls for cls in type(env).__mro__ if cls not in (gym.Env, gym.Wrapper))
-    return [cls for cls in classes if method in vars(cls)]
+    bases = gym.Env, gym.Wrapper, gym.ObservationWrapper
+    return [cls for cls in type(env).__mro__ if cls not in bases and method in vars(cls)]
 
 
 def _patched(env: Env) -> str | None:
@@ -124,4 +167,6 @@ def _departure_from_table(base: Env) -> str | None:
 def _keeps_dynamics(wrapper: Env) -> bool:
     harmless = TRANSPARENT_WRAPPERS | RECORDING_WRAPPERS
     definers = (cls for method in METHODS for cls in _definers(wrapper, method))
-    return not _patched(wrapper) and all(_full_name(cls) in harmless for cls in definers)
+    return not _patched(wrapper) and all(
+        _full_name(cls) in harmless or vars(cls).get("keeps_dynamics") for cls in definers
+    )

@@ -64,7 +64,7 @@ def rows_that_attain(
     chosen = np.zeros_like(loops.moves)
     chosen[rows] = True
     if (swinging := chosen & loops.swinging).any():
-        name = mdp.state_name(int(swinging.argmax()) // mdp.n_actions)
+        name = mdp.describe(int(swinging.argmax()) // mdp.n_actions)
         raise NoFiniteValueError(
             f"the total reward has no limit: on a loop through {name} it rises and falls forever. "
             + REMEDY

@@ -123,7 +123,7 @@ class _LoopSearch:
 
     def best_paid(self, rewards: Floats, loop: Integers) -> str:
         """The name of the state in which the loop pays most."""
-        return self.mdp.state_name(int(loop[rewards[loop].argmax()]) // self.mdp.n_actions)
+        return self.mdp.describe(int(loop[rewards[loop].argmax()]) // self.mdp.n_actions)
 
     def _values_until_quitting(self, rewards: Floats, policy: Flags) -> Floats:
         """The values of taking the (S, A) flagged rows, up to a state that has none."""

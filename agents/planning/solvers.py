@@ -64,4 +64,4 @@ def _solve(source: Source, gamma: float | None, tol: float, method: Method) -> S
 def _refuse_vast_gains(mdp: MDP, values: Floats) -> None:
     """Actions cannot be compared once every reward is below the rounding of the values."""
     if (top := values.max()) > 0 and ROUNDING * top > mdp.rewards.max() > 0:
-        raise GainingLoopError.too_long(mdp.state_name(int(values.argmax())))
+        raise GainingLoopError.too_long(mdp.describe(int(values.argmax())))

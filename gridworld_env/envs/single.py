@@ -1,5 +1,6 @@
 """Gymnasium's single-environment interface over an MDP."""
 
+import warnings
 from bisect import bisect_right
 from functools import cached_property
 from operator import index
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..mdp.process import MDP, Transition
-from ..mdp.sampling import draw
 from ..worlds.catalog import WorldSource, load_world
 from .window import Window
 
@@ -26,10 +26,23 @@ def _plain(array: Any) -> Any:
     return array.tolist() if len(array) <= LONGEST_LIST else array.data
 
 
+def warn_unavailable(mdp: MDP, state: int, action: int) -> bool:
+    """Say that an action is replaced. Returns True, for environments that say so only once."""
+    instead = mdp.action_name(int(mdp.available[state].argmax()))
+    warnings.warn(
+        f"{mdp.describe(state, action)} is not available, so the first that is, {instead}, is "
+        'played instead, now and whenever this happens. Choose within info["action_mask"]',
+        stacklevel=3,
+    )
+    return True
+
+
 class TabularEnv(gym.Env[int, SupportsIndex]):
     """Any `MDP` as an environment. The current state is `s`, and -1 before the first reset.
 
     Like Gymnasium's toy-text worlds, it draws one `np_random.random()` for each reset and step.
+    A noisy reward then draws one `np_random.standard_normal()`. If some actions are not always
+    available, `info["action_mask"]` tells which are.
     """
 
     def __init__(self, mdp: MDP) -> None:
@@ -40,6 +53,8 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
         # These two are made on first use, as planning and compiled training need neither.
         self._table: tuple[Any, ...] | None = None
         self._starts: Any = None
+        self._is_plain = not mdp.restricted and mdp.reward_noise is None
+        self._has_warned = False
         self.observation_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_states)
         self.action_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_actions)
         self.render_mode = None
@@ -67,7 +82,7 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
         self.s = bisect_right(self._starts, self.np_random.random())
         if self.render_mode is not None:
             self._moved(None)
-        return self.s, {}
+        return self.s, self._info()
 
     def step(self, action: SupportsIndex) -> tuple[int, float, bool, bool, dict[str, Any]]:
         try:
@@ -79,14 +94,37 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
         state = self.s
         offsets, cumulative, next_states, rewards, terminated = self._table or self._prepare()
         u = self._np_random.random()  # type: ignore[union-attr]
-        outcome = draw(cumulative, offsets[state * self._n_actions + chosen], u)
+        row = state * self._n_actions + chosen
+        first, end = offsets[row], offsets[row + 1]
+        if first == end:
+            if not self._mdp.available[state].any():  # The episode has already ended.
+                return state, 0.0, True, False, self._info()
+            self._has_warned = self._has_warned or warn_unavailable(self._mdp, state, chosen)
+            row += int(self._mdp.available[state].argmax()) - chosen
+            first, end = offsets[row], offsets[row + 1]
+        outcome = bisect_right(cumulative, u, first, end)
         self.s = next_state = next_states[outcome]
         if self.render_mode is not None:
             self._moved((state, chosen))
-        return next_state, rewards[outcome], terminated[outcome], False, {}
+        if self._is_plain:
+            return next_state, rewards[outcome], terminated[outcome], False, {}
+        reward, noise = rewards[outcome], self._mdp.reward_noise
+        if noise is not None and (deviation := noise.item(outcome)) > 0:
+            reward += deviation * self._np_random.standard_normal()  # type: ignore[union-attr]
+        return next_state, reward, terminated[outcome], False, self._info()
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which actions are available now, as sb3-contrib's `MaskablePPO` asks."""
+        if self.s < 0:
+            raise gym.error.ResetNeeded("call reset() before action_masks()")
+        return self._mdp.available[self.s].copy()  # type: ignore[no-any-return]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_table": None, "_starts": None}  # Views of memory do not pickle.
+
+    def _info(self) -> dict[str, Any]:
+        mdp = self._mdp
+        return {"action_mask": mdp.available[self.s].astype(np.int8)} if mdp.restricted else {}
 
     def _prepare(self) -> tuple[Any, ...]:
         if self.s < 0:

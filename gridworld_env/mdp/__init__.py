@@ -1,5 +1,6 @@
 """The finite Markov decision process, and the forms that it is read from."""
 
-from .process import MDP, TOLERANCE, Transition
+from .outcomes import TOLERANCE
+from .process import MDP, Transition
 
 __all__ = ["MDP", "TOLERANCE", "Transition"]

@@ -1,5 +1,6 @@
 """The tabular Markov decision process that environments, planners and agents all read."""
 
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import checks, inspection
 from ..readonly import ReadOnly, freeze
-from . import tables
+from . import arrays, columns, tables
+from .names import Cells, Naming, positions, text
+from .outcomes import TOLERANCE, Outcomes, vector
 
 Transition = tuple[float, int, float, bool]  # probability, next state, reward, terminated
-
-TOLERANCE = 1e-6  # Chances that miss 1 by less than this, as float32 ones do, are rescaled.
+Start = Hashable | Mapping[Any, float] | ArrayLike | None
 
 
 class MDP(ReadOnly):
@@ -22,13 +24,18 @@ class MDP(ReadOnly):
     Taking `action` in `state` is row `state * n_actions + action`. Its outcomes are the entries
     `offsets[row]` up to `offsets[row + 1]` of `next_states`, `probabilities`, `rewards` and
     `terminated`. Nothing follows an outcome that terminates, whatever its next state.
-    Outcomes of probability 0 are dropped.
+
+    Outcomes of probability 0 are dropped, and so is a row with a reward of -inf. An action whose
+    row is then empty is not `available`. Arriving in a state that has no action terminates.
 
     Args:
-        start: the state that episodes start in, or a chance for each; by default, all alike.
+        start: the state that episodes start in, or a chance for each in a dict or a list; by
+            default, all that have an action, alike.
         scored_start: the one that a policy is judged from; by default, `start`.
         gamma: the discount, if the problem has one of its own.
-        grid_shape: (height, width) when the states are a grid's cells, to name them (x, y).
+        reward_noise: the standard deviation of Gaussian noise: one, or one for each outcome.
+        state_names, action_names: any hashable values; by default, the indices.
+        state_axes, action_axis: for figures, what each part of a name measures.
     """
 
     n_states: int
@@ -38,10 +45,16 @@ class MDP(ReadOnly):
     probabilities: NDArray[np.float64]
     rewards: NDArray[np.float64]
     terminated: NDArray[np.bool_]
+    reward_noise: NDArray[np.float64] | None
+    available: NDArray[np.bool_]
+    restricted: bool
     start: NDArray[np.float64]
     scored_start: NDArray[np.float64]
     gamma: float | None
-    grid_shape: tuple[int, int] | None
+    state_axes: tuple[str, ...] | None
+    action_axis: str | None
+    _states: Naming
+    _actions: Naming
 
     def __init__(
         self,
@@ -52,30 +65,54 @@ class MDP(ReadOnly):
         terminated: ArrayLike,
         *,
         n_actions: int,
-        start: ArrayLike | None = None,
-        scored_start: ArrayLike | None = None,
+        start: Start = None,
+        scored_start: Start = None,
         gamma: float | None = None,
+        reward_noise: ArrayLike | None = None,
+        state_names: Iterable[Hashable] | None = None,
+        action_names: Iterable[Hashable] | None = None,
+        state_axes: Iterable[str] | None = None,
+        action_axis: str | None = None,
         grid_shape: tuple[int, int] | None = None,
     ) -> None:
+        n_actions = checks.whole_number("n_actions", n_actions, least=1)
+        offsets = vector("offsets", offsets, np.int64)
+        n_states, spare = divmod(len(offsets) - 1, n_actions)
+        if n_states < 1 or spare:
+            raise ValueError(
+                f"offsets has {len(offsets)} entries; with {n_actions} actions it must have "
+                f"{n_actions} for each state, and one more"
+            )
         self._store(
-            n_actions=checks.whole_number("n_actions", n_actions, least=1),
-            offsets=_vector("offsets", offsets, np.int64),
-            next_states=_vector("next_states", next_states, np.int32),
-            probabilities=_vector("probabilities", probabilities, np.float64),
-            rewards=_vector("rewards", rewards, np.float64),
-            terminated=_vector("terminated", terminated, np.bool_),
+            n_states=n_states,
+            n_actions=n_actions,
             gamma=None if gamma is None else checks.fraction("gamma", gamma),
-            grid_shape=grid_shape,
+            state_axes=None if state_axes is None else tuple(state_axes),
+            action_axis=action_axis,
+            _states=Naming("state", n_states, Cells(*grid_shape) if grid_shape else state_names),
+            _actions=Naming("action", n_actions, action_names),
         )
-        self._store(n_states=(len(self.offsets) - 1) // self.n_actions)
-        self._check_layout()
-        self._check_outcomes()
-        self._tidy_probabilities()
-        self._store(start=self.distribution("start", start))
-        if scored_start is None:
-            self._store(scored_start=self.start)
-        else:
-            self._store(scored_start=self.distribution("scored_start", scored_start))
+        rewards = vector("rewards", rewards, np.float64)
+        if reward_noise is not None:
+            each = reward_noise if np.ndim(reward_noise) else np.full(len(rewards), reward_noise)
+            reward_noise = vector("reward_noise", each, np.float64)
+        table = Outcomes(
+            offsets,
+            vector("next_states", next_states, np.int32),
+            vector("probabilities", probabilities, np.float64),
+            rewards,
+            vector("terminated", terminated, np.bool_),
+            reward_noise,
+        ).tidied(n_states, lambda row: self.describe(*divmod(row, n_actions)))
+        available = (table.offsets[1:] > table.offsets[:-1]).reshape(n_states, n_actions)
+        self._store(**table._asdict(), available=available, restricted=not available.all())
+        if self.restricted:
+            self._store(terminated=self.terminated | ~available.any(axis=1)[self.next_states])
+        self._store(start=self._start("start", start))
+        is_alike = scored_start is None
+        self._store(
+            scored_start=self.start if is_alike else self._start("scored_start", scored_start)
+        )
 
     @classmethod
     def from_arrays(
@@ -83,32 +120,68 @@ class MDP(ReadOnly):
         transitions: Any,
         rewards: Any,
         *,
-        layout: tables.Layout | None = None,
+        layout: arrays.Layout | None = None,
         terminal: ArrayLike = (),
-        start: ArrayLike | None = None,
-        gamma: float | None = None,
+        s_indices: ArrayLike | None = None,
+        a_indices: ArrayLike | None = None,
+        reward_noise: Any = None,
+        **keywords: Any,
     ) -> "MDP":
         """Build an MDP of S states and A actions from dense or SciPy sparse arrays.
 
         Args:
-            transitions: an (S, A, S) or (A, S, S) array; a list of A sparse (S, S) matrices; or
-                one (S * A, S) matrix, whose row is `state * A + action`.
-            rewards: shaped (S,), (S, A), like the rows of a single matrix, or like `transitions`.
-            layout: "state-first" or "action-first". It is needed for an array whose three sides
-                are equal, and for a single matrix whose row is `action * S + state`.
-            terminal: states, as indices or a mask, where arriving ends the episode. They are
-                worth 0, and their own rows are ignored.
+            transitions: an (S, A, S) or (A, S, S) array; a sequence of A (S, S) matrices; or one
+                matrix with a row for each pair of a state and an action.
+            rewards, reward_noise: shaped (S,), (S, A), like the rows of a single matrix, or like
+                `transitions`.
+            layout: "state-first" or "action-first". It is needed where the shapes do not tell.
+            terminal: states, as indices or a mask, where episodes end. Their rows are ignored.
+            s_indices, a_indices: the state and the action of each row of a single matrix.
+            keywords: those of `MDP`, such as `start`, `gamma` and `state_names`.
         """
-        outcomes, n_actions = tables.read_arrays(transitions, rewards, layout, terminal)
-        return cls(*outcomes, n_actions=n_actions, start=start, gamma=gamma)
+        pairs = s_indices, a_indices
+        table = arrays.read_arrays(transitions, rewards, layout, terminal, pairs, reward_noise)
+        return cls(**table, **keywords)
 
     @classmethod
-    def from_table(
-        cls, table: Any, *, start: ArrayLike | None = None, gamma: float | None = None
+    def from_table(cls, table: Any, *, reward_noise: Any = None, **keywords: Any) -> "MDP":
+        """Read `table[state][action]`, a list of (probability, next state, reward, terminated).
+
+        The keys are the names. A fifth number in an outcome is its reward's noise.
+        """
+        return cls(**tables.read_table(table, reward_noise), **keywords)
+
+    @classmethod
+    def from_function(
+        cls,
+        outcomes: Callable[[Any], Any],
+        start: Hashable | Mapping[Any, float],
+        *,
+        max_states: int = tables.MAX_STATES,
+        reward_noise: float | None = None,
+        **keywords: Any,
     ) -> "MDP":
-        """Read a toy-text `P`: `table[state][action]` lists (chance, next state, reward, ends)."""
-        outcomes, n_actions = tables.read_toy_text(table)
-        return cls(*outcomes, n_actions=n_actions, start=start, gamma=gamma)
+        """Tabulate what can be reached from `start`. `outcomes(state)` gives a table's entry."""
+        limit = checks.whole_number("max_states", max_states, least=1)
+        table = tables.read_rules(outcomes, start, reward_noise, limit)
+        return cls(**table, start=start, **keywords)
+
+    @classmethod
+    def from_columns(
+        cls,
+        states: Iterable[Hashable],
+        actions: Iterable[Hashable],
+        next_states: Iterable[Hashable],
+        probabilities: ArrayLike,
+        rewards: ArrayLike,
+        terminated: ArrayLike | None = None,
+        *,
+        reward_noise: ArrayLike | None = None,
+        **keywords: Any,
+    ) -> "MDP":
+        """Read columns, such as a data frame's, that list each outcome by name in any order."""
+        listed = states, actions, next_states, probabilities, rewards, terminated, reward_noise
+        return cls(**columns.read_columns(*listed), **keywords)
 
     @classmethod
     def from_env(cls, env: gym.Env[Any, Any]) -> "MDP":
@@ -123,11 +196,60 @@ class MDP(ReadOnly):
         own = getattr(base, "mdp", None)
         if isinstance(own, MDP):
             return own
-        outcomes, n_actions = tables.read_toy_text(
-            base.P, _members(base.observation_space), _members(base.action_space)
-        )
+        spaces = base.observation_space, base.action_space
+        table = tables.read_table(base.P, None, *(range(s.start, s.start + s.n) for s in spaces))
         start = getattr(base, "initial_state_distrib", getattr(base, "isd", None))
-        return cls(*outcomes, n_actions=n_actions, start=start)
+        return cls(**table | {"state_names": None, "action_names": None}, start=start)
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords with which `MDP` builds this one again."""
+        names = *Outcomes._fields, "n_actions", "start", "scored_start", "gamma"
+        names += "state_names", "action_names", "state_axes", "action_axis"
+        return {name: getattr(self, name) for name in names}
+
+    def replace(self, **changes: Any) -> "MDP":
+        """The same problem with some arguments changed, such as `gamma` or `start`."""
+        scoring = {"scored_start": None} if "start" in changes else {}
+        return MDP(**self.arguments() | scoring | changes) if changes else self
+
+    @property
+    def state_names(self) -> Sequence[Hashable]:
+        return self._states.names
+
+    @property
+    def action_names(self) -> Sequence[Hashable]:
+        return self._actions.names
+
+    @property
+    def grid_shape(self) -> tuple[int, int] | None:
+        """(height, width), if the states are a grid's cells."""
+        cells = self.state_names
+        return (cells.height, cells.width) if isinstance(cells, Cells) else None
+
+    def state(self, name: Any) -> int:
+        """The index of the state with this name."""
+        return self._states.index(name)
+
+    def action(self, name: Any) -> int:
+        """The index of the action with this name."""
+        return self._actions.index(name)
+
+    def state_name(self, state: int) -> str:
+        """A state's name as text: "10", "home" or "(3, 1)"."""
+        return text(self.state_names[state])
+
+    def action_name(self, action: int) -> str:
+        """An action's name as text."""
+        return text(self.action_names[action])
+
+    def coordinates(self, *, scaled: bool = True) -> NDArray[np.float64]:
+        """The numbers in each state's name, such as a cell's x and y: from 0 to 1, or as named."""
+        return positions(self.state_names, scaled)
+
+    def describe(self, state: int, action: int | None = None) -> str:
+        """How a message refers to a state, "state 10", or to an action in it."""
+        place = self._states.describe(state)
+        return place if action is None else f"{self._actions.describe(action)} in {place}"
 
     @cached_property
     def cumulative(self) -> NDArray[np.float64]:
@@ -162,20 +284,23 @@ class MDP(ReadOnly):
             )
         row = state * self.n_actions + action
         span = slice(self.offsets[row], self.offsets[row + 1])
-        columns = self.probabilities, self.next_states, self.rewards, self.terminated
-        return list(zip(*(column[span].tolist() for column in columns), strict=True))
+        listed = self.probabilities, self.next_states, self.rewards, self.terminated
+        return list(zip(*(column[span].tolist() for column in listed), strict=True))
 
-    def distribution(self, name: str, given: ArrayLike | None) -> NDArray[np.float64]:
-        """A checked chance for each state, from chances, from one state, or all alike for None."""
+    def distribution(self, name: str, given: Start) -> NDArray[np.float64]:
+        """A checked chance for each state, from any form that `start` may take."""
         if given is None:
-            return np.full(self.n_states, 1 / self.n_states)
-        if np.ndim(given) == 0:
-            if not 0 <= checks.whole_number(name, given) < self.n_states:
-                raise ValueError(
-                    f"{name} must be a state from 0 to {self.n_states - 1}, not {given!s}"
-                )
-            given = np.arange(self.n_states) == given
-        chances = _vector(name, given, np.float64)
+            acts = self.available.any(axis=1) if self.restricted else np.ones(self.n_states)
+            return np.asarray(acts / acts.sum())
+        if not isinstance(given, Mapping) and self._is_one_state(given):
+            given = {np.asarray(given).item() if isinstance(given, np.ndarray) else given: 1.0}
+        if isinstance(given, Mapping):
+            try:
+                states = [self.state(state) for state in given]
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+            given = np.bincount(states, list(given.values()), self.n_states)
+        chances = vector(name, given, np.float64)  # type: ignore[arg-type]
         if len(chances) != self.n_states:
             raise ValueError(f"{name} has {len(chances)} chances for {self.n_states} states")
         total = chances.sum()
@@ -186,13 +311,6 @@ class MDP(ReadOnly):
             )
         return chances if abs(total - 1) <= checks.ROUNDING else chances / total
 
-    def state_name(self, state: int) -> str:
-        """How people refer to `state`: "(3, 1)" in a grid, otherwise "state 10"."""
-        if self.grid_shape is None:
-            return f"state {state}"
-        height, width = self.grid_shape
-        return f"({state % width + 1}, {height - state // width})"
-
     def __repr__(self) -> str:
         sizes = f"{self.n_states:,} states, {self.n_actions} actions, {self.offsets[-1]:,} outcomes"
         return f"<MDP: {sizes}, gamma={self.gamma}>"
@@ -200,73 +318,15 @@ class MDP(ReadOnly):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "P"}
 
-    def _check_layout(self) -> None:
-        offsets = self.offsets
-        if self.n_states < 1 or len(offsets) != self.n_states * self.n_actions + 1:
+    def _is_one_state(self, given: Any) -> bool:
+        if isinstance(given, tuple):  # A name, unless the states have no such names.
+            return isinstance(self.state_names[0], tuple) or given in self.state_names
+        return not isinstance(given, list) and np.ndim(given) == 0
+
+    def _start(self, name: str, given: Start) -> NDArray[np.float64]:
+        chances = self.distribution(name, given)
+        if self.restricted and (stuck := (chances > 0) & ~self.available.any(axis=1)).any():
             raise ValueError(
-                f"offsets has {len(offsets)} entries; with {self.n_actions} actions it must have "
-                f"{self.n_actions} for each state, and one more"
+                f"{name} includes {self.describe(int(stuck.argmax()))}, which has no action"
             )
-        if offsets[0] != 0:
-            raise ValueError(f"offsets must start at 0, not {offsets[0]}")
-        if (empty := offsets[1:] <= offsets[:-1]).any():
-            row = self._row_name(int(empty.argmax()))
-            raise ValueError(f"{row} has no outcome: each needs one, so offsets must rise")
-        for name in ("next_states", "probabilities", "rewards", "terminated"):
-            if (length := len(getattr(self, name))) != offsets[-1]:
-                raise ValueError(f"{name} has {length} entries, but offsets ends at {offsets[-1]}")
-
-    def _check_outcomes(self) -> None:
-        largest = np.finfo(np.float64).max
-        for name, values, low, high, allowed in (
-            ("next state", self.next_states, 0, self.n_states - 1, f"0 to {self.n_states - 1}"),
-            ("probability", self.probabilities, 0, 1 + TOLERANCE, "from 0 to 1"),
-            ("reward", self.rewards, -largest, largest, "finite"),
-        ):
-            if not (low <= values.min() and values.max() <= high):  # NaN fails both.
-                bad = ((low <= values) & (values <= high)).argmin()
-                row = self._row_name(int(self.offsets.searchsorted(bad, side="right")) - 1)
-                raise ValueError(f"{row} has the {name} {values[bad]}; it must be {allowed}")
-
-    def _tidy_probabilities(self) -> None:
-        totals = np.add.reduceat(self.probabilities, self.offsets[:-1])
-        error = max(totals.max() - 1, 1 - totals.min())
-        if error > TOLERANCE:
-            row = int(np.abs(totals - 1).argmax())
-            raise ValueError(
-                f"the probabilities of {self._row_name(row)} sum to {totals[row]:.9g}, not to 1"
-            )
-        if error > checks.ROUNDING:
-            self._store(probabilities=self.probabilities / totals.repeat(np.diff(self.offsets)))
-        if not self.probabilities.all():
-            kept = np.flatnonzero(self.probabilities)
-            self._store(
-                offsets=kept.searchsorted(self.offsets).astype(np.int64),
-                next_states=self.next_states[kept],
-                probabilities=self.probabilities[kept],
-                rewards=self.rewards[kept],
-                terminated=self.terminated[kept],
-            )
-
-    def _row_name(self, row: int) -> str:
-        return f"action {row % self.n_actions} in {self.state_name(row // self.n_actions)}"
-
-
-def _vector(name: str, values: ArrayLike, dtype: type[np.generic]) -> NDArray[Any]:
-    """`values` in one dimension, in memory that the caller cannot go on to change."""
-    array = np.asarray(values)
-    if array.ndim != 1 or array.dtype.kind not in "biuf":
-        raise ValueError(
-            f"{name} must be a flat list of numbers, not {array.dtype} of shape {array.shape}"
-        )
-    if array.dtype == dtype:
-        return array if array.flags.owndata and not array.flags.writeable else array.copy()
-    with np.errstate(invalid="ignore"):
-        converted = array.astype(dtype)
-    if dtype is not np.float64 and (changed := converted != array).any():
-        raise ValueError(f"{name} holds {array[changed][0]}, which is not a {dtype.__name__}")
-    return converted
-
-
-def _members(space: gym.spaces.Discrete[Any]) -> range:
-    return range(space.start, space.start + space.n)
+        return chances

@@ -78,7 +78,10 @@ def build_mdp(world: "World") -> MDP:
         start=origins.ravel() / origins.sum(),
         scored_start=world.starts.ravel() / world.starts.sum(),
         gamma=world.gamma,
-        grid_shape=(world.height, world.width),
+        reward_noise=world.settings.reward_noise or None,
+        state_names=world.cells,
+        action_names=world.action_names,
+        state_axes=("x", "y"),
     )
 
 

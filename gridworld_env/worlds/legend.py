@@ -7,8 +7,8 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from .. import checks
+from ..mdp.names import DASHES, Cell
 
-Cell = tuple[int, int]  # (x, y), from 1, from the bottom left
 Kind = Literal["floor", "start", "wall", "exit", "cliff", "jump"]
 
 
@@ -33,7 +33,6 @@ STANDARD = {
 STANDARD_HELP = ". _ F (floor), # (wall), S (start), G H or a number (exit), C (cliff)"
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
-DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 
 
 def meaning(symbol: str, legend: Mapping[str, Any]) -> Tile | None:

@@ -48,6 +48,7 @@ class Settings:
     actions: int = 4
     exploring_starts: bool = False
     legend: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    reward_noise: float = 0.0
 
     def __post_init__(self) -> None:
         if self.reward_timing not in ("state", "entry"):
@@ -60,6 +61,8 @@ class Settings:
             raise TypeError(
                 f"exploring_starts must be true or false, not {self.exploring_starts!r}"
             )
+        if checks.number("reward_noise", self.reward_noise) < 0:
+            raise ValueError(f"reward_noise must be at least 0, not {self.reward_noise}")
         vars(self).update(  # Plain Python values compare, print and save alike.
             step_reward=checks.number("step_reward", self.step_reward),
             slip=_checked_slip(self.slip),
@@ -67,6 +70,7 @@ class Settings:
             cliff_reward=checks.number("cliff_reward", self.cliff_reward),
             bump_reward=checks.number("bump_reward", self.bump_reward),
             wind=_checked_wind(self.wind),
+            reward_noise=float(self.reward_noise),
             actions=int(self.actions),
             exploring_starts=bool(self.exploring_starts),
             legend=checked_legend({} if self.legend is None else self.legend, vars(self)),
@@ -91,8 +95,11 @@ class Settings:
         return dataclasses.replace(changed, legend={**self.legend, **changed.legend})
 
     def as_dict(self) -> dict[str, Any]:
-        """The settings as keywords, without an absent wind or legend."""
-        return {name: v for name, v in dataclasses.asdict(self).items() if v not in (None, {})}
+        """The settings as keywords, without an absent wind, legend or noise."""
+        optional = "wind", "legend", "reward_noise"
+        return {
+            name: v for name, v in dataclasses.asdict(self).items() if v or name not in optional
+        }
 
     @property
     def turn_chances(self) -> tuple[float, float, float, float]:

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
+from ..mdp.names import Cell, Cells
 from ..mdp.process import MDP
 from ..readonly import ReadOnly, freeze
 from .dynamics import build_mdp
 from .files import read_world_file
-from .legend import Cell, Kind
+from .legend import Kind
 from .maps import Grid, MapError, read_map
 from .settings import ACTION_SETS, Move, Settings
 
@@ -38,6 +39,7 @@ class World(ReadOnly):
     map: str
     settings: Settings
     grid: Grid
+    cells: Cells
     height: int
     width: int
     walls: Mask
@@ -59,7 +61,7 @@ class World(ReadOnly):
         height, width = grid.index_of.shape
         names, arrows, moves = zip(*ACTION_SETS[settings.actions], strict=True)
         self._store(map=text, settings=settings, grid=grid, height=height, width=width)
-        self._store(action_names=names, arrows=arrows, moves=moves)
+        self._store(action_names=names, arrows=arrows, moves=moves, cells=Cells(height, width))
 
         floor, marked = self.cells_of("floor", "start", "jump"), self.cells_of("start")
         usual = {"wall": 0.0, "cliff": settings.cliff_reward}
@@ -144,21 +146,13 @@ class World(ReadOnly):
 
     def state(self, cell: Cell) -> int:
         """The observation that stands for the cell (x, y)."""
-        if np.shape(cell) != (2,):
-            raise TypeError(f"a cell is a pair (x, y), not {cell!r}")
-        x, y = checks.whole_number("x", cell[0]), checks.whole_number("y", cell[1])
-        if not (1 <= x <= self.width and 1 <= y <= self.height):
-            raise ValueError(
-                f"({x}, {y}) is off the map: x is 1 to {self.width} and y is 1 to {self.height}"
-            )
-        return (self.height - y) * self.width + x - 1
+        return self.cells.index(cell)
 
     def cell(self, state: int) -> Cell:
         """The cell (x, y) that an observation stands for."""
-        row, column = divmod(checks.whole_number("a state", state), self.width)
-        if not 0 <= row < self.height:
+        if not 0 <= checks.whole_number("a state", state) < self.walls.size:
             raise ValueError(f"there is no state {state}: they are 0 to {self.walls.size - 1}")
-        return column + 1, self.height - row
+        return self.cells.at(int(state))
 
     def __eq__(self, other: object) -> bool:
         """Worlds are equal if their cells and settings are, however they were spelt."""

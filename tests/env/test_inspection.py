@@ -76,7 +76,7 @@ def test_our_own_environment_gives_its_own_mdp_without_building_p():
 def test_a_users_environment_is_read_with_states_numbered_from_zero():
     mdp = MDP.from_env(OwnEnv())
     assert mdp.P == {0: {0: [(1, 1, 3, False)]}, 1: {0: [(1, 1, 0, True)]}}
-    assert (mdp.start.tolist(), mdp.gamma, mdp.state_name(1)) == ([1, 0], None, "state 1")
+    assert (mdp.start.tolist(), mdp.gamma, mdp.describe(1)) == ([1, 0], None, "state 1")
     assert "OwnEnv" in why_not_compilable(OwnEnv())
 
 
@@ -99,7 +99,7 @@ def test_harmless_changes_can_be_planned_on_but_not_compiled(make):
     ("make", "message"),
     [
         (lambda: wrappers.TransformReward(lake(), abs), "TransformReward.*env.unwrapped"),
-        (lambda: wrappers.TimeLimit(wrappers.FlattenObservation(lake()), 5), "FlattenObservation"),
+        (lambda: wrappers.TimeLimit(wrappers.TimeAwareObservation(lake()), 5), "TimeAware"),
         (lambda: wrappers.StickyAction(lake(), 0.5), "StickyAction"),
         (lambda: with_step_replaced(lake(), lambda env: env), "TimeLimit"),
         (lambda: with_step_replaced(lake(), lambda env: env.unwrapped), "`step` replaced"),

@@ -27,7 +27,7 @@ REWARDS = RNG.normal(size=(3, 2, 3))
         ({"probabilities": [0.25, 0.75, np.nan]}, "state 1 has the probability nan"),
         ({"probabilities": [0.25, 0.7, 1]}, "state 0 sum to 0.95"),
         ({"rewards": [1, np.nan, 0]}, "reward nan; it must be finite"),
-        ({"rewards": [1, -np.inf, 0]}, "reward -inf"),
+        ({"rewards": [1, np.inf, 0]}, "reward inf"),
         ({"rewards": [1, 2]}, "rewards has 2 entries"),
         ({"rewards": [[1, 2, 0]]}, "flat list"),
         ({"rewards": [1, None, 0]}, "flat list of numbers"),
@@ -37,8 +37,12 @@ REWARDS = RNG.normal(size=(3, 2, 3))
         ({"next_states": [0, 2**32, 1]}, "next_states holds 4294967296"),
         ({"terminated": [0, 0.5, 1]}, "terminated holds 0.5"),
         ({"offsets": [1, 2, 3]}, "must start at 0"),
-        ({"offsets": [0, 3, 3]}, "state 1 has no outcome"),
-        ({"offsets": [0, 4, 3]}, "offsets must rise"),
+        ({"reward_noise": -1}, "reward noise -1"),
+        ({"reward_noise": [1, 1]}, "reward_noise has 2 entries"),
+        ({"state_names": "aa"}, "two states are named 'a'"),
+        ({"action_names": ["go", "stay"]}, "2 names for 1 actions"),
+        ({"probabilities": [0.25, 0.75, 0], "start": 1}, "state 1, which has no action"),
+        ({"offsets": [0, 4, 3]}, "offsets must never fall"),
         ({"offsets": []}, "offsets has 0 entries"),
         ({"n_actions": 3}, "3 for each state"),
         ({"n_actions": 0}, "at least 1"),
@@ -132,7 +136,7 @@ def test_a_cube_needs_its_layout():
 @pytest.mark.parametrize("terminal", [[2], [False, False, True]])
 def test_terminal_states_end_the_episode_and_need_no_rows(terminal):
     chances = CHANCES * [[[1]], [[1]], [[0]]]
-    mdp = MDP.from_arrays(chances, [1, 2, 3], terminal=terminal)
+    mdp = MDP.from_arrays(chances, [1, 2, 0], terminal=terminal)
     assert [ends for *_, ends in mdp.P[0][1]] == [False, False, True]
     assert mdp.P[2] == {0: [(1, 2, 0, True)], 1: [(1, 2, 0, True)]}
 
@@ -144,7 +148,6 @@ def test_terminal_states_end_the_episode_and_need_no_rows(terminal):
         ({"transitions": np.ones((7, 3))}, r"shape \(7, 3\)"),
         ({"transitions": [sparse.eye_array(2), sparse.eye_array(3)]}, r"must all be \(S, S\)"),
         ({"transitions": CHANCES * 0}, "all zeros"),
-        ({"transitions": CHANCES * [[1], [0]]}, "action 1 in state 0 has no outcome"),
         ({"transitions": CHANCES * np.nan}, "probability nan"),
         ({"layout": "action-first"}, r"shape \(3, 2, 3\)"),
         ({"layout": "SAS"}, "not 'SAS'"),
@@ -162,9 +165,12 @@ def test_malformed_arrays_are_refused(change, message):
     ("table", "message"),
     [
         ({0: {0: [(1, 0, 0)]}}, r"cannot read P\[0\]\[0\]"),
-        ({0: {0: [(1, 0, 0, True)]}, 1: {}}, r"cannot read P\[1\]\[0\]"),
-        ([[[(1, 0, 0, True)]], [[(1, 0, 0, True)]] * 2], "2 states of 1 actions each"),
-        ({}, "cannot read P"),
+        ({"a": {"go": (1, "a", 0, True)}}, r"cannot read P\['a'\]\['go'\]"),
+        ({"a": {"go": [("a", 1, 0, True)]}}, "cannot read P"),
+        ({"a": {"go": [(1, "a", True, -5)]}}, "cannot read P"),
+        ({"home": {"go": [(1, "hmoe", 0, False)]}}, "'hmoe', which the table does not list"),
+        ({"a": {"go": [(0.5, "a", 0, False)]}}, "action 'go' in state 'a' sum to 0.5"),
+        ({}, "no outcomes"),
     ],
 )
 def test_malformed_toy_text_tables_are_refused(table, message):
@@ -173,8 +179,8 @@ def test_malformed_toy_text_tables_are_refused(table, message):
 
 
 def test_a_start_may_be_one_state_and_terminal_states_a_set():
-    mdp = MDP.from_arrays([[0, 1], [1, 0]], [-1, -1], start=1, terminal={0})
+    mdp = MDP.from_arrays([[0, 1], [1, 0]], [0, -1], start=1, terminal={0})
     assert mdp.start.tolist() == [0, 1]
     assert mdp.outcomes(1, 0) == [(1, 0, -1, True)]
-    with pytest.raises(ValueError, match="start must be a state from 0 to 1, not -1"):
+    with pytest.raises(ValueError, match="start: there is no state -1; they are 0 to 1"):
         MDP.from_arrays([[0, 1], [1, 0]], [-1, -1], start=-1)
