@@ -13,10 +13,10 @@ import numpy as np
 from gridworld_env.inspection import time_limit, why_not_plannable
 
 from ..planning.arrays import Floats
+from ..scoring import HORIZON_WITHOUT_TIME_LIMIT, Scorer
 from ..training.agent import Agent
 from . import columns
 from .pausing import Heartbeat, train
-from .scores import HORIZON_WITHOUT_TIME_LIMIT, Scorer
 from .setups import Setup
 
 

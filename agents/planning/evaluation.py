@@ -1,20 +1,23 @@
 """Exact facts about a given policy."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gridworld_env import MDP, checks
 from gridworld_env.sources import Source, as_mdp, discount
 
+from .accelerated.elimination import policy_visits
+from .accelerated.iteration import iterate_values, optimise
+from .accelerated.loops import close_free_loops
+from .accelerated.problem import Problem
+from .accelerated.table import pack
+from .accelerated.truncated import returns_within
 from .arrays import Floats
-from .horizon import returns_within
-from .iteration import iterate_values, optimise
-from .linear import policy_visits
-from .loops import close_free_loops
-from .policies import certain, follow, policy_probabilities
-from .problem import Problem
+from .policies import as_chances, certain, checked_actions, follow
+from .reading import read_policy
 from .solvers import value_iteration
-from .table import pack
 
 LONGEST_HORIZON = 10**12
 LARGE = 50_000  # With fewer states or steps than this, taking the steps is quick enough.
@@ -22,12 +25,12 @@ BATCH_WORK = 100_000  # Policies share a pass while their states × steps come t
 
 
 def evaluate_policy(
-    source: Source, policy: ArrayLike, gamma: float | None = None, horizon: int | None = None
+    source: Source, policy: Any, gamma: float | None = None, horizon: int | None = None
 ) -> Floats:
     """The expected return of `policy` from each state, exact apart from rounding.
 
     Args:
-        policy: an action for each state, or (S, A) chances.
+        policy: in any form that `read_policy` takes.
         horizon: count only this many steps. Without one, at γ = 1, a state from which the policy
             may pay forever is worth -inf.
 
@@ -36,8 +39,8 @@ def evaluate_policy(
     """
     mdp = as_mdp(source)
     gamma = discount(mdp.gamma, gamma)
-    chances = policy_probabilities(policy, mdp.n_states, mdp.n_actions)
-    if horizon is None or _outlasts_episodes(_steps(horizon), mdp, chances, gamma):
+    chances = as_chances(read_policy(policy, source), mdp.available)
+    if horizon is None or _outlasts_episodes(checked_horizon(horizon), mdp, chances, gamma):
         return value_iteration(follow(mdp, chances), gamma, tol=0).values
     return returns_within(mdp, chances[None], np.arange(mdp.n_states), gamma, int(horizon)).ravel()
 
@@ -50,10 +53,10 @@ def expected_returns(
     This is `start @ evaluate_policy(...)` for each, but looks only at states that they can reach.
     """
     actions, start = np.asarray(policies), mdp.distribution("start", start)
-    gamma, horizon = checks.fraction("gamma", gamma), _steps(horizon)
+    gamma, horizon = checks.fraction("gamma", gamma), checked_horizon(horizon)
     if actions.shape[1:] != (mdp.n_states,):
         raise ValueError(f"policies must have shape (k, {mdp.n_states}), not {actions.shape}")
-    roots = start.nonzero()[0]
+    actions, roots = checked_actions(actions, mdp.available, mdp.describe), start.nonzero()[0]
     is_new = np.ones(len(actions), np.bool_)  # A learner's policy often stays as it was.
     is_new[1:] = (actions[1:] != actions[:-1]).any(axis=1)
     distinct = actions[is_new]
@@ -66,12 +69,12 @@ def expected_returns(
     return np.asarray(returns[is_new.cumsum() - 1])
 
 
-def expected_steps(source: Source, policy: ArrayLike) -> Floats:
+def expected_steps(source: Source, policy: Any) -> Floats:
     """The mean length of an episode from each state, with no time limit; inf if it may not end."""
     return _lifetimes(_undiscounted_chain(source, policy), tol=0.0)
 
 
-def exit_chances(source: Source, policy: ArrayLike, start: ArrayLike | None = None) -> Floats:
+def exit_chances(source: Source, policy: Any, start: ArrayLike | None = None) -> Floats:
     """For each state, the chance that it is an episode's last observation, with no time limit.
 
     Episodes begin at `start`, a state or a chance for each, or else as the source's do. What is
@@ -92,14 +95,13 @@ def exit_chances(source: Source, policy: ArrayLike, start: ArrayLike | None = No
     return np.bincount(chain.next_states[endings], chances, chain.n_states).astype(np.float64)
 
 
-def _undiscounted_chain(source: Source, policy: ArrayLike) -> Problem:
-    mdp = as_mdp(source)
-    return Problem.of(follow(mdp, policy_probabilities(policy, mdp.n_states, mdp.n_actions)), 1.0)
+def _undiscounted_chain(source: Source, policy: Any) -> Problem:
+    return Problem.of(follow(as_mdp(source), read_policy(policy, source)), 1.0)
 
 
 def _lifetimes(chain: Problem, tol: float) -> Floats:
-    chain.rewards[:] = -1.0
-    return -optimise(chain, iterate_values, tol).values
+    chain.rewards[chain.mdp.available[:, 0]] = -1.0
+    return 0.0 - optimise(chain, iterate_values, tol).values
 
 
 def _outlasts_episodes(horizon: int, mdp: MDP, chances: Floats, gamma: float) -> bool:
@@ -113,7 +115,7 @@ def _outlasts_episodes(horizon: int, mdp: MDP, chances: Floats, gamma: float) ->
     return bool(horizon >= 64 * 2 * longest)
 
 
-def _steps(horizon: int) -> int:
+def checked_horizon(horizon: int) -> int:
     steps = checks.whole_number("horizon", horizon, least=0)
     if steps > LONGEST_HORIZON:
         raise ValueError(f"horizon must be at most {LONGEST_HORIZON:,}, or None, not {horizon}")

@@ -1,56 +1,80 @@
-"""Policies as users give them, and the Markov chain that following one makes."""
+"""Policies as arrays: an action for each state, or (S, A) chances."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from gridworld_env import MDP
 from gridworld_env.mdp import TOLERANCE
 
-from .arrays import Floats
+from .arrays import Flags, Floats, Integers
+
+Policy = NDArray[Any]
+Describer = Callable[..., str]  # Names a state, or an action in a state, as `MDP.describe` does.
 
 
-def policy_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Floats:
-    """Check an action for each state, or a row of chances for each, and return (S, A) chances."""
-    array = np.asarray(policy)
-    if array.shape == (n_states,):
-        return certain(array, n_actions)
-    if array.shape != (n_states, n_actions) or array.dtype.kind not in "biuf":
+def uniform(available: Flags) -> Floats:
+    """Random play: the same chance for each available action."""
+    return np.asarray(available / np.maximum(available.sum(axis=1, keepdims=True), 1))
+
+
+def as_chances(policy: Policy, available: Flags) -> Floats:
+    """(S, A) chances, from a checked policy. A state with no action has a row of zeros."""
+    return policy if policy.ndim == 2 else certain(policy, available.shape[1]) * available
+
+
+def certain(actions: Integers, n_actions: int) -> Floats:
+    """Give each of `actions` the chance 1, on a new last axis."""
+    chances = np.zeros((*actions.shape, n_actions))
+    chances.put(np.arange(0, chances.size, n_actions) + actions.ravel(), 1.0)
+    return chances
+
+
+def checked_actions(actions: Policy, available: Flags, describe: Describer) -> Integers:
+    """Check `actions`, whose last axis is the state. Any number will do where there is none."""
+    n_actions, is_restricted = available.shape[1], not available.all()
+    if is_restricted:
+        actions = np.where(available.any(axis=1), actions, 0)
+    is_whole = actions.dtype.kind in "iu" or (actions == actions.round()).all()
+    if not (is_whole and actions.min(initial=0) >= 0 and actions.max(initial=0) < n_actions):
+        place = tuple(np.argwhere(~np.isin(actions, np.arange(n_actions)))[0])
         raise ValueError(
-            f"a policy is {n_states} actions, or chances of shape ({n_states}, {n_actions}); "
-            f"this {type(policy).__name__} holds {array.dtype} of shape {array.shape}"
+            f"the policy takes action {actions[place]} in {describe(place[-1])}; "
+            f"actions are whole numbers from 0 to {n_actions - 1}"
         )
-    chances = array.astype(np.float64, order="C")
-    totals = chances @ np.ones(n_actions)
+    actions = actions.astype(np.int64, copy=False)
+    if is_restricted:
+        missing = ~available[np.arange(len(available)), actions] & available.any(axis=1)
+        if missing.any():
+            place = tuple(np.argwhere(missing)[0])
+            raise _unavailable(describe(place[-1], actions[place]))
+    return actions
+
+
+def checked_chances(given: Policy, available: Flags, describe: Describer) -> Floats:
+    """Check (S, A) chances, and make each row sum to exactly 1, or to 0 if it has no action."""
+    chances, is_idle = given.astype(np.float64, order="C"), np.zeros(len(given), np.bool_)
+    if not available.all():
+        is_idle = ~available.any(axis=1)
+        chances[is_idle] = 0.0
+        if len(missing := np.argwhere(~available & (chances > 0))):
+            raise _unavailable(describe(*missing[0]))
+    totals = chances @ np.ones(chances.shape[1]) + is_idle
     if not (chances.min() >= 0 and abs(totals - 1).max() <= TOLERANCE):  # NaN fails both.
         state = ((chances >= 0).all(axis=1) & (abs(totals - 1) <= TOLERANCE)).argmin()
         raise ValueError(
-            f"the policy's chances in state {state} are {chances[state].tolist()}; "
+            f"the policy's chances in {describe(state)} are {chances[state].tolist()}; "
             "they must be from 0 to 1 and sum to 1"
         )
     chances /= totals[:, None]
     return chances
 
 
-def certain(actions: ArrayLike, n_actions: int) -> Floats:
-    """Check `actions`, whose last axis is the state, and give each the chance 1 on a new axis."""
-    array = np.asarray(actions)
-    allowed = f"actions are whole numbers from 0 to {n_actions - 1}"
-    if array.dtype.kind not in "iuf":
-        raise ValueError(f"the policy holds {array.dtype}; {allowed}")
-    valid = (array >= 0) & (array < n_actions)
-    if array.dtype.kind == "f":
-        valid &= array == array.round()
-    if not valid.all():
-        place = np.unravel_index(valid.argmin(), array.shape)
-        raise ValueError(f"the policy takes action {array[place]} in state {place[-1]}; {allowed}")
-    chances = np.zeros((*array.shape, n_actions))
-    chances.put(np.arange(0, chances.size, n_actions) + array.astype(np.int64).ravel(), 1.0)
-    return chances
-
-
-def follow(mdp: MDP, chances: Floats) -> MDP:
-    """The MDP whose one action is to act as the policy does."""
-    weights = chances.ravel().repeat(np.diff(mdp.offsets))
+def follow(mdp: MDP, policy: Policy) -> MDP:
+    """The Markov chain that a checked policy makes: an MDP whose one action is to follow it."""
+    weights = as_chances(policy, mdp.available).ravel().repeat(np.diff(mdp.offsets))
     weights *= mdp.probabilities
     kept = np.flatnonzero(weights)
     return MDP(
@@ -61,5 +85,9 @@ def follow(mdp: MDP, chances: Floats) -> MDP:
         mdp.terminated[kept],
         n_actions=1,
         start=mdp.scored_start,
-        grid_shape=mdp.grid_shape,
+        state_names=mdp.state_names,
     )
+
+
+def _unavailable(what: str) -> ValueError:
+    return ValueError(f"the policy takes {what}, which is not available")

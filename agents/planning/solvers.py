@@ -1,16 +1,16 @@
-"""Value iteration and policy iteration, from any source to a `Solution`."""
+"""From any source to a `Solution`, by the accelerated solvers."""
 
 import numpy as np
 
 from gridworld_env import MDP, checks
 from gridworld_env.sources import Source, as_mdp, discount
 
+from .accelerated.iteration import Method, iterate_policies, iterate_values, optimise
+from .accelerated.loops import close_free_loops, rows_that_attain
+from .accelerated.problem import Problem
 from .arrays import ROUNDING, Floats
 from .bellman import backup
 from .errors import GainingLoopError
-from .iteration import Method, iterate_policies, iterate_values, optimise
-from .loops import close_free_loops, rows_that_attain
-from .problem import Problem
 from .solution import Solution
 
 
@@ -18,7 +18,8 @@ def value_iteration(source: Source, gamma: float | None = None, tol: float = 1e-
     """Solve u(s) = max over a of Σ P(s' | s, a) (r + γ u(s')) by repeating that backup.
 
     The sweeps are made in place, outward from the exits. Where they would settle slowly or cannot
-    prove their accuracy, policy iteration finishes from where they stand.
+    prove their accuracy, policy iteration finishes from where they stand. So they are far fewer
+    than the textbook's, which `convergence` counts.
 
     Args:
         source: an environment, an id, a built-in name, a path, a `World` or an `MDP`.
@@ -55,7 +56,7 @@ def _solve(source: Source, gamma: float | None, tol: float, method: Method) -> S
         _refuse_vast_gains(mdp, values)
     if loops is not None:
         rows = rows_that_attain(problem, loops, rows, q, values)
-    policy = np.zeros(mdp.n_states, np.int64)
+    policy = mdp.available.argmax(axis=1) if mdp.restricted else np.zeros(mdp.n_states, np.int64)
     states, actions = np.divmod(rows, mdp.n_actions)
     policy[states] = actions
     return Solution(values, q, policy, np.array(residuals), error, gamma, mdp, source)

@@ -61,10 +61,7 @@ class _Family:
         self.pays_step = probe.mdp.rewards != self.base.rewards
 
     def mdp(self, step_reward: float) -> MDP:
-        base = self.base
-        rewards = base.rewards + step_reward * self.pays_step
-        table = base.offsets, base.next_states, base.probabilities, rewards, base.terminated
-        return MDP(*table, n_actions=base.n_actions, gamma=base.gamma, grid_shape=base.grid_shape)
+        return self.base.replace(rewards=self.base.rewards + step_reward * self.pays_step)
 
     def solve(self, step_reward: float) -> Solution:
         return value_iteration(self.mdp(step_reward), tol=0)

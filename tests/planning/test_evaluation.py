@@ -10,11 +10,10 @@ from gridworld_agents.planning import (
     exit_chances,
     expected_returns,
     expected_steps,
-    horizon,
     policy_probabilities,
     value_iteration,
-    waiting,
 )
+from gridworld_agents.planning.accelerated import interrupts, truncated
 from gridworld_env import load_world, maze
 from tests.planning.reference import END, dense, random_mdp, sparse_chain, table
 
@@ -58,8 +57,8 @@ def test_leaps_over_a_long_horizon_agree_with_single_steps(monkeypatch, size, ga
     for _ in range(40_000):
         values = rewards + gamma * (moves @ values)
 
-    leapt, try_leap = [], horizon._try_leap
-    monkeypatch.setattr(horizon, "_try_leap", lambda *a: leapt.append(try_leap(*a)) or leapt[-1])
+    leapt, try_leap = [], truncated._try_leap
+    monkeypatch.setattr(truncated, "_try_leap", lambda *a: leapt.append(try_leap(*a)) or leapt[-1])
     np.testing.assert_allclose(evaluate_policy(mdp, policy, gamma, 40_000), values, atol=1e-6)
     assert sum(leapt) > 30_000
 
@@ -122,7 +121,7 @@ def test_exit_chances_agree_with_following_the_distribution():
         ([0, 0, -1], "action -1 in state 2"),
         ([0.5, 0, 0], "action 0.5 in state 0"),
         ([np.nan, 0, 0], "action nan"),
-        (["up"] * 3, "whole numbers"),
+        (["up"] * 3, "no action 'up'"),
         ([[1, 0], [0.5, 0.6], [0, 1]], r"state 1 are \[0.5, 0.6\]"),
         ([[1, 0], [1, 0], [1.3, -0.3]], "state 2"),
         ([[np.nan, 1], [1, 0], [1, 0]], "state 0"),
@@ -130,7 +129,7 @@ def test_exit_chances_agree_with_following_the_distribution():
 )
 def test_bad_policies_are_refused(policy, message):
     with pytest.raises(ValueError, match=message):
-        policy_probabilities(policy, 3, 2)
+        policy_probabilities(policy, table(*[[(0, 1), (0, 2)]] * 3))
 
 
 def test_other_bad_input_is_refused():
@@ -144,7 +143,7 @@ def test_other_bad_input_is_refused():
         expected_returns(mdp, [[4] * 12], mdp.start, 1, 10)
     with pytest.raises(ValueError, match="start has 13 chances for 12 states"):
         expected_returns(mdp, [[0] * 12], np.ones(13) / 13, 1, 10)
-    with pytest.raises(ValueError, match="from 0 to 11, not 12"):
+    with pytest.raises(ValueError, match="no state 12"):
         exit_chances(mdp, [0] * 12, start=12)
 
 
@@ -160,9 +159,9 @@ def test_a_horizon_is_ignored_only_if_it_cannot_matter(monkeypatch, gamma):
 
 
 def test_a_long_call_gives_its_result_or_its_error_or_way_to_ctrl_c():
-    assert waiting.interruptibly(lambda: 7, waiting.LARGE) == 7
+    assert interrupts.interruptibly(lambda: 7, interrupts.LARGE) == 7
     with pytest.raises(ZeroDivisionError):
-        waiting.interruptibly(lambda: 1 / 0, waiting.LARGE)
+        interrupts.interruptibly(lambda: 1 / 0, interrupts.LARGE)
     release, finished = threading.Event(), []
 
     def work():
@@ -170,6 +169,6 @@ def test_a_long_call_gives_its_result_or_its_error_or_way_to_ctrl_c():
         finished.append(release.wait(30))
 
     with pytest.raises(KeyboardInterrupt):
-        waiting.interruptibly(work, waiting.LARGE)
+        interrupts.interruptibly(work, interrupts.LARGE)
     assert not finished
     release.set()

@@ -8,10 +8,9 @@ import math
 
 import numpy as np
 
-from gridworld_env.jit import kernel
-
-from .arrays import ROUNDING, Floats, Indices, Integers
-from .bounds import error_per_residual
+from ..arrays import ROUNDING, Floats, Indices, Integers
+from ..kernels import kernel
+from .improvement import error_per_residual
 from .table import Packed, Table, choice_value
 
 POLICY_SWEEPS = 3  # Cheap sweeps that keep the choices, after each one that reconsiders them.

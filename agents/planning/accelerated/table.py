@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from gridworld_env.jit import kernel
+from gridworld_env.jit import inline
 
-from .arrays import Floats, Indices, Integers, Outcomes, outcomes_of
+from ..arrays import Floats, Indices, Integers, Outcomes, outcomes_of
+from ..kernels import kernel
 from .graph import mixes_quickly
 from .ordering import order_outward
 from .problem import Problem
@@ -82,7 +82,7 @@ def pack(problem: Problem) -> Packed:
     return Packed(table, layers, nodes, rows, values, table.first_choice.copy(), mixes)
 
 
-@register_jitable(forceinline=True)  # type: ignore[untyped-decorator]
+@inline
 def choice_value(table: Table, values: Floats, choice: int) -> float:
     total: float = table.rewards[choice]
     for edge in range(table.first_edge[choice], table.first_edge[choice + 1]):
@@ -109,7 +109,8 @@ def _fill(
         if place % 32 == 0:  # Outward order jumps about in memory, so fetch many rows at once.
             for ahead in states[place : place + 32]:
                 row = ahead * mdp.n_actions
-                first, last = mdp.offsets[row], mdp.offsets[row + mdp.n_actions] - 1
+                last = mdp.offsets[row + mdp.n_actions] - 1
+                first = min(mdp.offsets[row], last)  # A state may have no outcome.
                 fetched += rewards[row] + leaks[row] + nodes[ahead] + mdp.terminated[first]
                 fetched += mdp.probabilities[first] + mdp.probabilities[last]
                 fetched += mdp.next_states[first] + mdp.next_states[last]

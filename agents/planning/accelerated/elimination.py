@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridworld_env.jit import kernel
-
-from .arrays import Floats, Indices, Integers
+from ..arrays import Floats, Indices, Integers
+from ..kernels import kernel
+from .interrupts import interruptibly
 from .table import Table
-from .waiting import interruptibly
 
 NARROW = 64  # A policy whose edges to later nodes are at most this long needs no reordering.
 SMALL = 256  # Nor does one with this few nodes.

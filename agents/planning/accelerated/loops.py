@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import ROUNDING, Flags, Floats, Indices
-from .errors import REMEDY, NoFiniteValueError
+from ..arrays import ROUNDING, Flags, Floats, Indices
+from ..errors import REMEDY, NoFiniteValueError
 from .graph import end_components
 from .iteration import iterate_values, optimise
 from .problem import Problem

@@ -14,10 +14,10 @@ from scipy.sparse.linalg import spsolve
 
 from gridworld_env import MDP
 
-from .arrays import Flags, Floats, Integers
-from .errors import GainingLoopError
+from ..arrays import Flags, Floats, Integers
+from ..errors import GainingLoopError
+from .elimination import policy_values
 from .graph import end_components, transition_matrix
-from .linear import policy_values
 from .problem import Problem
 from .table import pack
 

@@ -6,8 +6,8 @@ leave the same error in every state, and that one can be solved for and removed.
 
 import numpy as np
 
-from .arrays import ROUNDING, Floats, Indices
-from .bounds import error_per_residual
+from ..arrays import ROUNDING, Floats, Indices
+from .improvement import error_per_residual
 from .sweeps import sweep_greedily, sweep_policy
 from .table import Packed, Table
 

@@ -6,7 +6,7 @@ steps. But by then it changes smoothly, and a few dozen vectors describe its who
 
 import numpy as np
 
-from .arrays import Floats, Indices, Integers
+from ..arrays import Floats, Indices, Integers
 
 MOST_VECTORS = 64
 POLE = 80  # The discount β looks ahead by a leap divided by this.

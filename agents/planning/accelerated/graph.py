@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gridworld_env import MDP
-from gridworld_env.jit import kernel
 
-from .arrays import Flags, Indices, Integers, Outcomes, outcomes_of
+from ..arrays import Flags, Floats, Indices, Integers, Outcomes, outcomes_of
+from ..kernels import kernel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -51,17 +51,28 @@ def end_components(mdp: MDP, rows: Flags) -> tuple[Flags, Integers]:
             return rows, labels
 
 
+def reachable(mdp: MDP, rows: Flags, start: Floats) -> Flags:
+    """The states that an agent may come to act in, using only the flagged rows."""
+    seen, found = start > 0, np.empty(mdp.n_states, np.int64)
+    roots = seen.nonzero()[0]
+    found[: len(roots)] = roots
+    _search_forward(outcomes_of(mdp), rows, seen, found, len(roots))
+    return seen
+
+
 def mixes_quickly(mdp: MDP) -> bool:
     """Whether the states within reach multiply with each step, as they do not in a grid."""
     if mdp.n_states < 400:
         return False
+    rows = np.ones(len(mdp.offsets) - 1, np.bool_)
     found = np.empty(min(4096, mdp.n_states // 3), np.int64)
-    return any(
-        _multiplies(
-            outcomes_of(mdp), mdp.n_states * i // 5, np.zeros(mdp.n_states, np.bool_), found
-        )
-        for i in range(1, 5)
-    )
+    for fifth in range(1, 5):
+        seen = np.zeros(mdp.n_states, np.bool_)
+        found[0] = mdp.n_states * fifth // 5
+        seen[found[0]] = True
+        if _search_forward(outcomes_of(mdp), rows, seen, found, 1) > 0.3 * len(found):
+            return True
+    return False
 
 
 def transition_matrix(mdp: MDP) -> "csr_array[np.float64]":
@@ -77,20 +88,18 @@ def transition_matrix(mdp: MDP) -> "csr_array[np.float64]":
 
 
 @kernel
-def _multiplies(mdp: Outcomes, root: int, seen: Flags, found: Integers) -> bool:
-    """Search breadth first until `found` is full, and see how much of it is still frontier."""
-    found[0], seen[root] = root, True
-    head, tail = 0, 1
-    while head < tail:
-        first_row = found[head] * mdp.n_actions
-        for i in range(mdp.offsets[first_row], mdp.offsets[first_row + mdp.n_actions]):
-            if not (seen[mdp.next_states[i]] or mdp.terminated[i]):
-                found[tail], seen[mdp.next_states[i]] = mdp.next_states[i], True
-                tail += 1
-                if tail == len(found):
-                    return tail - head > 0.3 * tail
+def _search_forward(mdp: Outcomes, rows: Flags, seen: Flags, found: Integers, tail: int) -> int:
+    """Search breadth first from `found[:tail]`. Return the frontier left when `found` is full."""
+    head = 0
+    while head < tail < len(found):
+        for row in range(found[head] * mdp.n_actions, (found[head] + 1) * mdp.n_actions):
+            if rows[row]:
+                for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
+                    if not (seen[mdp.next_states[i]] or mdp.terminated[i]) and tail < len(found):
+                        found[tail], seen[mdp.next_states[i]] = mdp.next_states[i], True
+                        tail += 1
         head += 1
-    return False
+    return tail - head
 
 
 @kernel

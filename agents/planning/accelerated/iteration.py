@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import ROUNDING, Floats, Indices
-from .bounds import error_per_residual
-from .improvement import choose_a_way_out, improve
-from .linear import policy_values
+from ..arrays import ROUNDING, Floats, Indices
+from .elimination import policy_values
+from .improvement import choose_a_way_out, error_per_residual, improve
 from .mixing import approach, relax
 from .problem import Problem
 from .sweeps import COARSEST, settle

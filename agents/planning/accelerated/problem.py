@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridworld_env import MDP
-from gridworld_env.jit import kernel
 
-from .arrays import ROUNDING, Flags, Floats, Integers, Outcomes, outcomes_of
+from ..arrays import ROUNDING, Flags, Floats, Integers, Outcomes, outcomes_of
+from ..kernels import kernel
 
 LARGEST_REWARD = 1e200
 
@@ -17,7 +17,8 @@ class Problem:
     """A working copy of an MDP's rows, which the analysis of its loops edits.
 
     Attributes:
-        rewards: each row's expected reward; -inf for a row that is ruled out.
+        rewards: each row's expected reward; -inf for a row that is unavailable or ruled out.
+            A state with no action is given one that ends at once and pays 0.
         leaks: each row's chance of being the last, with 1 - γ counted as such a chance.
             A row whose leak is 1 ends at once, whatever its outcomes.
         groups: a label for each state; states with one label can reach each other for free,
@@ -37,6 +38,11 @@ class Problem:
             raise ValueError(
                 f"rewards of {largest:.3g} could overflow; they must be within ±{LARGEST_REWARD:g}"
             )
+        if mdp.restricted:
+            missing = ~mdp.available
+            leaks[missing.ravel()] = 1.0
+            missing[:, 0] &= mdp.available.any(axis=1)
+            rewards[missing.ravel()] = -np.inf
         return cls(mdp, gamma, rewards, leaks)
 
     def allowed(self) -> Flags:

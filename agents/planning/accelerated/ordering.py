@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridworld_env.jit import kernel
-
-from .arrays import Flags, Floats, Integers
+from ..arrays import Flags, Floats, Integers
+from ..kernels import kernel
 from .graph import Predecessors, avoid, predecessors
 from .problem import Problem
 

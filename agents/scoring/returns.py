@@ -1,0 +1,67 @@
+"""Exact returns from the start, for one policy or for a stack of them."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from gridworld_env import MDP
+
+from ..planning import NoFiniteValueError, evaluate_policy, expected_returns, value_iteration
+from ..planning.accelerated.graph import reachable
+from ..planning.accelerated.problem import Problem
+from ..planning.accelerated.start_returns import start_returns
+from ..planning.arrays import Floats, Integers
+from ..planning.policies import Policy, as_chances, follow
+from ..planning.solution import from_start
+
+MEMORY = 50_000_000  # About the most bytes that a `Memo` keeps.
+
+
+def unlimited_returns(problem: Problem, policies: Policy) -> Floats:
+    """For (k, S) actions or (k, S, A) chances. A total that never settles counts as -inf."""
+    returns = np.full(len(policies), np.nan)
+    if policies.ndim == 2:
+        returns = start_returns(problem, policies)
+    for k in np.flatnonzero(np.isnan(returns)):
+        returns[k] = _solved_return(problem.mdp, policies[k], problem.gamma)
+    return returns
+
+
+def limited_returns(mdp: MDP, policies: Policy, gamma: float, horizon: int) -> Floats:
+    """The same, over `horizon` steps."""
+    if policies.ndim == 2:
+        return expected_returns(mdp, policies, mdp.scored_start, gamma, horizon)
+    return np.array([from_start(mdp, evaluate_policy(mdp, p, gamma, horizon)) for p in policies])
+
+
+def _solved_return(mdp: MDP, policy: Policy, gamma: float) -> float:
+    chances = as_chances(policy, mdp.available)
+    reached = reachable(mdp, chances.ravel() > 0, mdp.scored_start)
+    try:
+        return value_iteration(follow(mdp, chances * reached[:, None]), gamma, tol=0).start_value
+    except NoFiniteValueError:
+        return -math.inf
+
+
+class Memo:
+    """Scores each distinct row of actions once, since learners keep coming back to a few."""
+
+    def __init__(self, n_actions: int) -> None:
+        self.dtype = np.min_scalar_type(n_actions)
+        self.known: dict[bytes, float] = {}
+
+    def scores(self, policies: Integers, score: Callable[[Integers], Floats]) -> Floats:
+        n_states, compact = policies.shape[1], policies.astype(self.dtype, order="C")
+        rows = compact.view(f"V{n_states * self.dtype.itemsize}").ravel()
+        differs = np.ones(len(rows), np.bool_)
+        differs[1:] = rows[1:] != rows[:-1]
+        keys = rows[differs].tolist()
+        if len(self.known) * (rows.itemsize + 100) > MEMORY:
+            self.known = {}
+        known = self.known  # Another thread may replace it.
+        if new := [key for key in dict.fromkeys(keys) if key not in known]:
+            actions = np.frombuffer(b"".join(new), self.dtype).reshape(-1, n_states)
+            known.update(zip(new, score(actions.astype(np.int64)).tolist(), strict=True))
+        found = np.fromiter(map(known.__getitem__, keys), np.float64, len(keys))
+        return found.take(differs.cumsum() - 1)
