@@ -17,12 +17,32 @@ KINDS = {
 
 def tuning_suite() -> dict[str, object]:
     named = ["4x3", "cliff", "dyna-maze", "jumps", "bridge", "FrozenLake-v1", "Taxi-v4"]
-    return {name: name for name in named} | _generated(seeds=(0, 1, 2))
+    return {name: name for name in named} | _generated(seeds=(0, 1, 2)) | _hard(seed=0)
 
 
 def reporting_suite() -> dict[str, object]:
     named = ["windy", "four-rooms", "two-exits", "corners", "FrozenLake8x8-v1"]
     return {name: name for name in named} | _generated(seeds=(10, 11))
+
+
+def long_suite(seed: int = 10) -> dict[str, World]:
+    """Worlds whose goal is far from the start, where a default might stall."""
+    return {
+        "20x20 corridors": maze(20, 20, seed=seed),
+        "30x30 corridors": maze(30, 30, seed=seed),
+        "20x20 corridors, sparse": maze(20, 20, seed=seed + 1, step_reward=0, gamma=0.99),
+        "30x30 open": maze(30, 30, seed=seed, walls=0.2),
+    }
+
+
+def _hard(seed: int) -> dict[str, World]:
+    """Kinds that the reporting set has among its named worlds."""
+    rng = np.random.default_rng(seed)
+    icy = {"step_reward": 0, "slip": 2 / 3, "gamma": 0.99}
+    rooms = maze(11, 11, seed=seed, walls=0.2, step_reward=0, slip=0.3, gamma=0.9)
+    lure = World.from_text(". . . . . . . +9\n. # # . . # . .\nS . +1 . . . . .", gamma=0.95)
+    lakes = {f"lake {number}": _random_world(rng, 1, 0, icy, (8, 9), 8) for number in range(2)}
+    return lakes | {"rooms": rooms, "lure": lure}
 
 
 def _generated(seeds: tuple[int, ...]) -> dict[str, World]:
@@ -36,12 +56,14 @@ def _generated(seeds: tuple[int, ...]) -> dict[str, World]:
     }
 
 
-def _random_world(rng: np.random.Generator, goal: int, pit: int, settings: dict) -> World:
-    """Up to 49 cells, with walls turned to pits and the goal in any corner."""
-    width, height = rng.integers(4, 8, size=2)
+def _random_world(
+    rng: np.random.Generator, goal: int, pit: int, settings: dict, sides=(4, 8), pits: int = 3
+) -> World:
+    """A small world, with some walls turned to pits and the goal in any corner."""
+    width, height = rng.integers(*sides, size=2)
     walls = maze(width, height, seed=int(rng.integers(1000)), walls=0.25).walls
     cells = np.where(walls, "#", ".").astype(object)
-    for row, column in rng.permutation(np.argwhere(walls))[:3]:
+    for row, column in rng.permutation(np.argwhere(walls))[:pits]:
         cells[row, column] = f"{pit:+}"
     cells[-1, 0], cells[0, -1] = "S", f"{goal:+}"
     turned = np.rot90(cells, rng.integers(4))
