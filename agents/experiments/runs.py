@@ -1,114 +1,130 @@
-"""One run of a sweep: train an agent, and measure it at each checkpoint."""
+"""What is noted at the checkpoints of one run, whoever's code is training."""
 
-import copy
+import bisect
 import math
 import time
-import traceback
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
-from gridworld_env.inspection import time_limit, why_not_plannable
+from gridworld_env.inspection import time_limit
 
+from ..planning import read_policy
 from ..planning.arrays import Floats
-from ..scoring import HORIZON_WITHOUT_TIME_LIMIT, Scorer
-from ..training.agent import Agent
-from . import columns
-from .pausing import Heartbeat, train
+from ..scoring import HORIZON_WITHOUT_TIME_LIMIT
+from ..training.spaces import Numbering
+from .arguments import Metrics
+from .ledgers import Ledger, as_played
 from .setups import Setup
 
-
-class Job(NamedTuple):
-    setup: int  # Its place in the experiment's list.
-    seed: int
+Heartbeat = Callable[[int], object]
+"""Is told of the steps taken, now and then. It may raise to end the run."""
 
 
-class Failure(NamedTuple):
-    """An exception as text, which any worker can send back."""
+class Run:
+    """One seed of a setup. It holds a row of `plan.measures` for each checkpoint so far."""
 
-    error: str
-    traceback: str
+    def __init__(self, setup: Setup, seed: int, beat: Heartbeat) -> None:
+        self.setup, self.seed, self.beat = setup, seed, beat
+        self.problem, self.plan = setup.problem, setup.plan
+        self.rows: list[list[float]] = []
+        self.ledgers: list[Ledger] = []
+        self.seconds, self.resumed = 0.0, time.thread_time()
 
-    @classmethod
-    def of(cls, error: Exception) -> "Failure":
-        return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
+    @property
+    def next_mark(self) -> float:
+        marks = self.plan.marks
+        return marks[len(self.rows)] if len(self.rows) < len(marks) else math.inf
 
+    def stage_at(self, count: float) -> int:
+        """The stage of the world in which the step or episode of this number was taken."""
+        return max(0, bisect.bisect_left(self.problem.starts, count) - 1)
 
-Outcome = Floats | Failure  # A row of measures for each checkpoint, or what went wrong.
+    def start_clock(self) -> None:
+        self.resumed = time.thread_time()
 
+    def ledger(self, stage: int, gamma: float) -> Ledger:
+        """A new ledger, whose total counts toward the run's regret."""
+        horizon = self.plan.horizon
+        scorer = self.problem.scorer(stage, 1.0 if horizon else gamma, horizon)
+        costs = scorer.horizon_costs if horizon else scorer.costs[None]
+        self.ledgers.append(Ledger(as_played(costs, scorer.mdp.available)))
+        return self.ledgers[-1]
 
-class Experiment:
-    """All that the runs of one sweep share."""
+    def record(self, subject: Any, counts: Any, gamma: float) -> None:
+        """Note the next checkpoint of an agent, or of the policy that outside code last gave.
 
-    def __init__(
-        self,
-        env: gym.Env[Any, Any],
-        setups: Sequence[Setup],
-        checkpoints: Sequence[int],
-        sampled_episodes: int,
-        timed: bool,
-    ) -> None:
-        self.env, self.setups, self.checkpoints = env, setups, checkpoints
-        self.sampled_episodes, self.timed = sampled_episodes, timed
-        self.is_exact = why_not_plannable(env) is None
-        self.columns = [*(columns.EXACT if self.is_exact else columns.SAMPLED), *columns.TRAINING]
-        self._scorers: dict[float, Scorer] = {}
+        `counts` has `steps`, `episodes` and `total_return`.
+        """
+        self.seconds += time.thread_time() - self.resumed
+        row = {"step": counts.steps, "episodes": counts.episodes, "seconds": self.seconds}
+        row["episode_return"] = counts.total_return  # The frame takes the differences.
+        stage = self.stage_at(min(self.next_mark, getattr(counts, self.plan.unit)))
+        if subject is not None:
+            if self.problem.is_exact:
+                row |= self._exact(stage, gamma, subject)
+            else:
+                row["sampled_return"] = self._sampled_return(stage, subject)
+            row |= {name: read(subject) for name, read in lenient(self.plan.metrics).items()}
+        if self.ledgers:
+            row["regret"] = sum(ledger.total for ledger in self.ledgers)
+        self.rows.append([row.get(name, math.nan) for name in self.plan.measures])
+        self.start_clock()
 
-    def scorer(self, gamma: float) -> Scorer:
-        if gamma not in self._scorers:
-            self._scorers[gamma] = Scorer(self.env, gamma)
-        return self._scorers[gamma]
+    def _exact(self, stage: int, gamma: float, subject: Any) -> dict[str, float]:
+        scorer = self.problem.scorer(stage, gamma)
+        if self.setup.entry.kind == "agent" and (self.problem.shows_states or subject.predicts):
+            return scorer.scores(subject)
+        gap = scorer.gap(self.problem.reader(stage).read(subject))
+        return {"gap": gap, "scaled_gap": scorer.scaled(gap)}
 
-    def run(self, job: Job, beat: Heartbeat = lambda steps: None) -> Outcome:
-        try:
-            return self._measure_training(job, beat)
-        except Exception as error:
-            return Failure.of(error)
-
-    def _measure_training(self, job: Job, beat: Heartbeat) -> Floats:
-        agent = self.setups[job.setup].make(self.env, job.seed)
-        if agent.engine != "compiled":  # Only that engine leaves the environment untouched.
-            agent.env = copy.deepcopy(self.env)
-        elif self.timed:
-            agent.learn(0)  # A new worker's compiling is not training.
-        rows: list[tuple[float, ...]] = []
-        episodes, total_return, seconds, resumed = 0, 0.0, 0.0, time.thread_time()
-
-        def record(agent: Agent) -> None:
-            nonlocal episodes, total_return, seconds, resumed
-            seconds += time.thread_time() - resumed
-            finished = agent.episodes - episodes
-            mean_return = (agent.total_return - total_return) / finished if finished else math.nan
-            episodes, total_return = agent.episodes, agent.total_return
-            scores = self._exact(agent) if self.is_exact else self._sampled(agent, job.seed, beat)
-            rows.append((*scores, episodes, mean_return, seconds))
-            resumed = time.thread_time()
-
-        train(agent, self.checkpoints, record, beat)
-        return np.array(rows)
-
-    def _exact(self, agent: Agent) -> tuple[float, ...]:
-        scorer, values = self.scorer(agent.gamma), getattr(agent, "values", None)
-        evaluated = agent.policy if agent.predicts else None
-        error = math.nan if values is None else scorer.value_error(values, evaluated)
-        if agent.predicts:
-            return math.nan, math.nan, math.nan, error
-        gap = scorer.gap(agent.policy)
-        return gap, scorer.scaled(gap), scorer.regret(agent.visit_counts), error
-
-    def _sampled(self, agent: Agent, seed: int, beat: Heartbeat) -> tuple[float]:
-        """The mean undiscounted return of the agent's policy, in an environment of its own."""
-        env, total = copy.deepcopy(self.env), 0.0
-        horizon = time_limit(env) or HORIZON_WITHOUT_TIME_LIMIT
-        for episode in range(self.sampled_episodes):
-            observation, _ = env.reset(seed=None if episode else seed)
-            for _ in range(horizon):
-                action, _ = agent.predict(observation, deterministic=not agent.predicts)
-                observation, reward, terminated, truncated, _ = env.step(action)
+    def _sampled_return(self, stage: int, policy: Any) -> float:
+        """The mean undiscounted return of `policy`, in an environment of its own."""
+        env, total = self.problem.fresh(stage), 0.0
+        act = _actor(policy, env, self.seed)
+        for episode in range(self.plan.sampled_episodes):
+            observation, _ = env.reset(seed=None if episode else self.seed)
+            for _ in range(time_limit(env) or HORIZON_WITHOUT_TIME_LIMIT):
+                observation, reward, terminated, truncated, _ = env.step(act(observation))
                 total += float(reward)
                 if terminated or truncated:
                     break
-            beat(0)
-        return (total / self.sampled_episodes,)
+            self.beat(0)
+        return total / self.plan.sampled_episodes
+
+
+def lenient(metrics: Metrics) -> Metrics:
+    """The metrics as numbers, which are NaN for an agent that lacks what one reads."""
+
+    def wrap(name: str, metric: Callable[[Any], float]) -> Callable[[Any], float]:
+        def read(agent: Any) -> float:
+            try:
+                value = metric(agent)
+            except AttributeError:
+                return math.nan
+            if np.ndim(value) or isinstance(value, str):
+                raise TypeError(f"the metric {name!r} must give one number, not {value!r}")
+            return math.nan if value is None else float(value)
+
+        return read
+
+    return {name: wrap(name, metric) for name, metric in metrics.items()}
+
+
+def _actor(policy: Any, env: Any, seed: int) -> Callable[[Any], Any]:
+    """`policy` as a function from an observation to an action."""
+    if hasattr(policy, "predict"):
+        greedy = not getattr(policy, "predicts", False)
+        return lambda observation: policy.predict(observation, deterministic=greedy)[0]
+    if callable(policy):
+        return policy  # type: ignore[no-any-return]
+    states = Numbering(env.observation_space, "observation")
+    actions, rng = Numbering(env.action_space, "action"), np.random.default_rng(seed)
+    table: Floats = read_policy(policy, env, numberings=(states, actions))
+
+    def act(observation: Any) -> Any:
+        entry = table[states.encode(observation)]
+        return actions.decode(int(rng.choice(actions.size, p=entry) if entry.ndim else entry))
+
+    return act

@@ -2,19 +2,28 @@
 
 import os
 from numbers import Number
+from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
 
+from ..files import PathLike, replacing
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+COMPRESSIONS: dict[str, Any] = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
 
 
-def write_csv(frame: pd.DataFrame, file: str | os.PathLike[str] | IO[str]) -> None:
+def write_csv(frame: pd.DataFrame, file: PathLike | IO[str]) -> None:
     """Write a sweep or a summary. Text that a spreadsheet would run gets a leading apostrophe."""
-    safe = frame.copy()
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = frame[name].map(_inert, na_action="ignore")
-    safe.rename(columns=_inert).to_csv(file, index=False)
+    safe = frame.rename(columns=_inert)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(_inert, na_action="ignore")
+    if not isinstance(file, str | os.PathLike):
+        safe.to_csv(file, index=False)
+        return
+    path = Path(file).expanduser()
+    with replacing(path, binary=True) as draft:
+        safe.to_csv(draft, index=False, compression=COMPRESSIONS.get(path.suffix))
 
 
 def _inert(value: Any) -> Any:

@@ -1,43 +1,49 @@
-"""Agents × settings × seeds, into one tidy frame."""
+"""Worlds × agents × settings × seeds, into one tidy frame."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from gridworld_env.sources import Source, make_env
-
 from ..compiling import CompileError
-from ..learners.model_based import ModelBased
+from ..files import PathLike
 from ..training.settings import flag, optional, whole_number
-from .progress import progress_bar
-from .runs import Experiment, Failure, Job, Outcome
-from .setups import (
-    AgentSpecs,
-    as_cell,
+from . import frames
+from .arguments import (
+    Metrics,
+    Plan,
     read_checkpoints,
+    read_grid,
+    read_metrics,
     read_seeds,
-    read_setups,
     refuse_too_many_rows,
 )
-from .workers import Workers
-
-THREADABLE_STEPS = 10_000  # Between checkpoints. With fewer, a run is mostly Python.
-THREADABLE_PLANNING_STEPS = 1_000_000  # In all, for an agent that stops to plan in Python.
-FAILURES_SHOWN = 3
+from .entries import AgentSpecs, read_entries
+from .folders import Folder
+from .jobs import Job, Outcome
+from .problems import Changes, Sources, read_changes, read_sources
+from .progress import progress_bar
+from .setups import Setup, read_setups
+from .workers import Workers, choose_backend
 
 
 def sweep(
-    source: Source,
+    source: Sources,
     agents: AgentSpecs,
     *,
     grid: Mapping[str, Iterable[Any]] | None = None,
     seeds: int | Iterable[int] = 10,
     steps: int | None = None,
+    episodes: int | None = None,
     checkpoints: int | Iterable[int] = 10,
+    metrics: Metrics | None = None,
+    changes: Changes | None = None,
+    horizon: int | None = None,
+    folder: PathLike | None = None,
     n_jobs: int | None = None,
+    backend: str | None = None,
     progress: bool | None = None,
     timed: bool = False,
     sampled_episodes: int = 100,
@@ -46,126 +52,128 @@ def sweep(
     """Train each agent with each combination of settings and each seed, and score it exactly.
 
     Args:
-        source: an environment, an id, a built-in name, a path, a `World` or an `MDP`.
-        agents: classes, their names or `functools.partial`s of them; in a dict, under labels.
-        grid: the values to try for each setting. An agent is swept over those that it has.
+        source: an environment, an id, a built-in name, a path, a `World` or an `MDP`; or several,
+            in a list or under labels in a dict.
+        agents: our classes or their names, functions `train(env, seed)` that yield or return a
+            policy, Stable-Baselines3 classes, or `functools.partial`s; in a dict, under labels.
+        grid: the values to try for each setting. Each agent and world takes those that it has.
         seeds: a count from 0, or the seeds themselves.
         steps: the length of a run; by default the last checkpoint listed, or 100,000.
-        checkpoints: how many evenly spaced times to score a run, or the steps at which to.
+        episodes: its length in episodes, which checkpoints then count. `steps` is then a cap.
+        checkpoints: how many evenly spaced times to score a run, or those times.
+        metrics: more columns, each a function of the agent, or of what outside code last gave.
+        changes: from a step or episode to the world after it, or its map, or settings to change.
+        horizon: cuts episodes at this length, and makes `regret` that of the finite horizon.
+        folder: keeps finished runs. Those that it holds of the same code are not made again.
         n_jobs: workers, as in joblib: -1 for all cores. `joblib.parallel_config` is honoured.
+        backend: "threads", "processes" or "dask"; by default whichever suits each run.
         progress: whether to show a bar; by default, on a terminal and in Jupyter.
         timed: whether to add `seconds`, the CPU time spent on training so far.
         sampled_episodes: the episodes behind each `sampled_return`.
-        settings: fixed for every agent that has them, such as `gamma`, `engine` or `policy`.
+        settings: fixed for every agent and world that has them, such as `gamma` or `slip`.
 
     Returns:
         A row for each run and checkpoint: `agent`, the swept settings, `seed`, `step`, `gap`,
-        `scaled_gap`, `regret`, `value_error`, `episodes` and `episode_return`. Without a table,
-        `sampled_return` replaces the four exact scores. `attrs["interrupted"]` says whether
+        `regret`, `value_error`, their scaled forms, `episodes` and `episode_return`. Without a
+        table, `sampled_return` replaces the exact scores. `attrs["interrupted"]` says whether
         Ctrl-C ended the sweep, and `attrs["failures"]` lists the runs that raised; either warns.
     """
-    if not isinstance(grid, Mapping | None):
-        raise TypeError(f"grid must be a dict from settings to lists of values, not {grid!r}")
+    count = optional(whole_number(1))
     if n_jobs is not None and (n_jobs := whole_number()(n_jobs, "n_jobs")) == 0:
         raise ValueError("n_jobs must be a number of workers, or -1 for all cores, not 0")
-    progress, timed = optional(flag)(progress, "progress"), flag(timed, "timed")
-    sampled_episodes = whole_number(1)(sampled_episodes, "sampled_episodes")
-    seeds, checkpoints = read_seeds(seeds), read_checkpoints(checkpoints, steps)
-    setups = read_setups(agents, grid or {}, settings)
-    refuse_too_many_rows(len(setups) * len(seeds) * len(checkpoints))
-    experiment = Experiment(make_env(source), setups, checkpoints, sampled_episodes, timed)
+    progress, axes, seeds = optional(flag)(progress, "progress"), read_grid(grid), read_seeds(seeds)
+    unit = "steps" if episodes is None else "episodes"
+    marks = read_checkpoints(checkpoints, steps if episodes is None else episodes, unit)
+    plan = Plan(
+        marks,
+        unit,
+        marks[-1] if episodes is None else count(steps, "steps"),
+        read_metrics(metrics, axes),
+        count(horizon, "horizon"),
+        flag(timed, "timed"),
+        whole_number(1)(sampled_episodes, "sampled_episodes"),
+    )
+    entries, makers = read_entries(agents), read_sources(source)
+    setups = read_setups(makers, entries, axes, settings, read_changes(changes, plan), plan)
+    planned = len(setups) * len(seeds)
+    refuse_too_many_rows(planned * len(marks))
+    kept = None if folder is None else Folder(folder, setups)
+    outcomes = list(kept.finished(seeds)) if kept else []
 
-    # Seed by seed, so that an interrupted sweep has got equally far with each setup.
-    jobs = [Job(setup, seed) for seed in seeds for setup in range(len(setups))]
-    workers, interrupted = Workers(experiment, n_jobs), False
+    def deliver(outcome: Outcome) -> None:
+        outcomes.append(outcome)
+        if kept:
+            kept.keep(outcome)
+
+    interrupted = False
     try:
-        with progress_bar(len(jobs), checkpoints[-1], progress) as workers.on_steps:
-            threadable, broken = _rehearse(experiment, seeds[0])
-            workers.outcomes |= {job: broken[job.setup] for job in jobs if job.setup in broken}
-            workers.run([job for job in jobs if job.setup not in broken], threadable)
+        with choose_backend(backend, n_jobs):
+            jobs = _jobs(setups, seeds, outcomes)
+            runs = sum(len(job.seeds) for job in jobs)
+            title = f"{runs:,} runs of {marks[-1]:,} {unit}"
+            with progress_bar(title, runs * marks[-1], progress) as advance:
+                Workers(setups, n_jobs, deliver, advance).run(jobs)
     except KeyboardInterrupt:
         interrupted = True
 
-    arrived = workers.outcomes.copy()  # Threads may still be winding down.
-    jobs.sort(key=lambda job: job.setup)
-    outcomes = {job: arrived[job] for job in jobs if job in arrived}
-    frame = _frame(experiment, outcomes, list(grid or {}))
-    frame.attrs = {"interrupted": interrupted, "failures": _failures(experiment, outcomes)}
-    _report(frame, len(jobs), len(frame) // len(checkpoints))
-    return frame if timed else frame.drop(columns="seconds")
+    arrived = outcomes.copy()  # Threads may still be winding down.
+    frame = frames.make_frame(setups, axes, seeds, arrived)
+    failures = frames.list_failures(setups, seeds, arrived)
+    frame.attrs = {"interrupted": interrupted, "failures": failures}
+    if kept:
+        kept.report()
+    frames.report(frame, setups, planned)
+    return frame
 
 
-def _rehearse(experiment: Experiment, seed: int) -> tuple[set[int], dict[int, Failure]]:
-    """Make each setup once, so that bad settings are refused and code compiled before any run.
+def _jobs(setups: Sequence[Setup], seeds: Sequence[int], done: Sequence[Outcome]) -> list[Job]:
+    """The runs that are left, seed by seed, so that an interrupted sweep has some of each setup."""
+    finished = defaultdict(set)
+    for outcome in done:
+        finished[outcome.setup].update(outcome.seeds)
+    compiled = [_rehearse(setup, seeds[0]) for setup in setups]
+    return [
+        Job(number, [seed], compiled[number])
+        for seed in seeds
+        for number in range(len(setups))
+        if seed not in finished[number]
+    ]
 
-    Returns the setups that gain from threads, and those that cannot be compiled.
-    """
-    threadable, broken = set(), {}
-    steps, pauses = experiment.checkpoints[-1], len(experiment.checkpoints)
-    for index, setup in enumerate(experiment.setups):
+
+def _rehearse(setup: Setup, seed: int) -> bool:
+    """Refuse bad settings before any run. Returns whether the setup's runs are compiled."""
+    problem, entry, is_compiled = setup.problem, setup.entry, False
+    if not problem.is_exact and (setup.plan.horizon or not problem.can_be_copied):
+        raise ValueError(
+            "the environment has no table, so it has no regret over a horizon"
+            if setup.plan.horizon
+            else "the environment has no table, so policies are scored in copies of it, but it "
+            "cannot be copied; leave out the wrapper that holds an open file"
+        )
+    if entry.kind == "agent":
         try:
-            agent = setup.make(experiment.env, seed)
+            agent = setup.make(seed)
         except (ValueError, TypeError):
             raise
         except Exception:  # Not a refusal of the input. The runs will report it.
-            continue
-        if agent.engine == "compiled":
+            return False
+        gamma, has_gap, is_compiled = agent.gamma, not agent.predicts, agent.engine == "compiled"
+        if is_compiled:
             try:
                 agent.learn(0)
-            except CompileError as error:
-                broken[index] = Failure.of(error)
-            plans = isinstance(agent, ModelBased)
-            if steps >= pauses * THREADABLE_STEPS + plans * THREADABLE_PLANNING_STEPS:
-                threadable.add(index)
-        has_gap = experiment.is_exact and not agent.predicts
-        if has_gap and experiment.scorer(agent.gamma).solution is None:
-            warnings.warn(
-                "with gamma=1 this world has no finite optimum, so gaps are from the best "
-                "return within the time limit, and there is no regret; try gamma < 1",
-                RuntimeWarning,
-                stacklevel=3,
-            )
-    return threadable, broken
-
-
-def _frame(
-    experiment: Experiment, outcomes: Mapping[Job, Outcome], swept: Sequence[str]
-) -> pd.DataFrame:
-    finished = {job: rows for job, rows in outcomes.items() if not isinstance(rows, Failure)}
-    setups, each = experiment.setups, len(experiment.checkpoints)
-    described = {"agent": [setup.label for setup in setups]} | {
-        name: [as_cell(setup.swept.get(name, np.nan)) for setup in setups] for name in swept
-    }
-    which = np.array([job.setup for job in finished], np.int64).repeat(each)
-    frame = pd.DataFrame(described).take(which).reset_index(drop=True)
-    frame["seed"] = np.repeat([job.seed for job in finished], each) if finished else 0
-    frame["step"] = np.tile(experiment.checkpoints, len(finished))
-    frame[experiment.columns] = np.reshape(list(finished.values()), (-1, len(experiment.columns)))
-    return frame.astype({"episodes": np.int64})
-
-
-def _failures(experiment: Experiment, outcomes: Mapping[Job, Outcome]) -> list[dict[str, Any]]:
-    failures = []
-    for job, outcome in outcomes.items():
-        if isinstance(outcome, Failure):
-            setup = experiment.setups[job.setup]
-            settings = {name: as_cell(value) for name, value in setup.settings.items()}
-            run = {"agent": setup.label, "settings": settings, "seed": job.seed}
-            failures.append(run | outcome._asdict())
-    return failures
-
-
-def _report(frame: pd.DataFrame, planned: int, finished: int) -> None:
-    failures = frame.attrs["failures"]
-    if frame.attrs["interrupted"]:
-        message = f"the sweep was interrupted, with {finished:,} of {planned:,} runs finished"
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
-    if failures:
-        lines = [f"{len(failures):,} of {planned:,} runs failed:"]
-        for failure in failures[:FAILURES_SHOWN]:
-            keywords = {"seed": failure["seed"], **failure["settings"]}
-            call = ", ".join(f"{name}={value!r}" for name, value in keywords.items())
-            lines.append(f"  {failure['agent']}({call}): {failure['error']}")
-        if len(failures) == planned:
-            raise ValueError("\n".join(lines))
-        warnings.warn("\n".join(lines), RuntimeWarning, stacklevel=3)
+            except CompileError:
+                is_compiled = False
+    else:
+        gamma, has_gap = setup.gamma, True
+    if (
+        problem.is_exact
+        and has_gap
+        and not (setup.plan.horizon or problem.scorer(0, gamma).solution)
+    ):
+        warnings.warn(
+            "with gamma=1 this world has no finite optimum, so gaps are from the best return "
+            "within the time limit, and there is no regret; try gamma < 1, or horizon=",
+            RuntimeWarning,
+            stacklevel=5,
+        )
+    return is_compiled

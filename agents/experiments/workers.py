@@ -2,111 +2,141 @@
 
 import contextlib
 import functools
+import importlib.util
 import pickle
-import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import cloudpickle  # type: ignore[import-untyped]
 import joblib
 
-from .pausing import Heartbeat
-from .runs import Experiment, Failure, Job, Outcome
+from ..training.settings import one_of
+from .generators import pack
+from .jobs import Failure, Job, Outcome, run_job
+from .setups import Setup
 
-TRIAL_SECONDS = 0.25  # Spent in this process, to see how long the rest would take.
-WORTH_PROCESSES = 6.0  # The seconds of work left that repay starting them.
+BACKENDS = {"threads": "threading", "processes": "loky", "dask": "dask"}
+# Starting processes takes seconds, and our agents take about this many plain steps in that time.
+STEPS_WORTH_PROCESSES = 500_000
 
 
 class _Abandoned(BaseException):
     """Ends a run from outside. It is no `Exception`, which would count as the run's failure."""
 
 
-class Workers:
-    """Fills `outcomes` as runs finish, so that an interruption loses only those under way."""
+def choose_backend(name: str | None, n_jobs: int | None) -> contextlib.AbstractContextManager[Any]:
+    """While this lasts, joblib uses the backend of this name, if one is given."""
+    if name is None:
+        return contextlib.nullcontext()
+    if one_of(*BACKENDS)(name, "backend") == "dask" and not importlib.util.find_spec("distributed"):
+        raise ImportError('backend="dask" needs Dask: run pip install "gridworld-rl[dask]"')
+    return joblib.parallel_config(BACKENDS[name], n_jobs=n_jobs or -1)  # type: ignore[no-any-return]
 
-    def __init__(self, experiment: Experiment, n_jobs: int | None) -> None:
-        self.experiment, self.n_jobs = experiment, n_jobs
-        self.outcomes: dict[Job, Outcome] = {}
-        self.on_steps: Heartbeat = lambda steps: None
+
+class Workers:
+    """Hands on each outcome as it arrives, so that an interruption loses only those under way."""
+
+    def __init__(
+        self,
+        setups: Sequence[Setup],
+        n_jobs: int | None,
+        deliver: Callable[[Outcome], None],
+        advance: Callable[[int], object],
+    ) -> None:
+        self.setups, self.n_jobs, self.plan = setups, n_jobs, setups[0].plan
+        self.deliver, self.advance = deliver, advance
         self._stopped = False
 
-    def run(self, jobs: Sequence[Job], threadable: Collection[int]) -> None:
-        """Run the jobs. `threadable` holds the setups that spend their time without the GIL."""
+    def run(self, jobs: Sequence[Job]) -> None:
         try:
             if joblib.effective_n_jobs(self.n_jobs) == 1:
-                self._here(jobs, self._beat)
+                self._here(jobs)
             elif _backend_was_chosen():
                 uses_threads = getattr(_backend("threads"), "uses_threads", False)
                 (self._on_threads if uses_threads else self._elsewhere)(jobs)
-            else:
-                self._on_threads([job for job in jobs if job.setup in threadable])
-                self._here_unless_long([job for job in jobs if job.setup not in threadable])
+            else:  # Only compiled code lets go of the GIL.
+                self._on_threads([job for job in jobs if job.is_compiled])
+                plain = [job for job in jobs if not job.is_compiled]
+                (self._elsewhere if self._repay_processes(plain) else self._here)(plain)
         finally:
             self._stopped = True
 
-    def _beat(self, steps: int) -> None:
-        if self._stopped:
-            raise _Abandoned
-        self.on_steps(steps)
+    def _repay_processes(self, jobs: Sequence[Job]) -> bool:
+        """Nothing is known of the speed of outside code, and it is often slow."""
+        has_outside_code = any(self.setups[job.setup].entry.kind != "agent" for job in jobs)
+        steps = sum(len(job.seeds) for job in jobs) * self.plan.likely_steps
+        return len(jobs) > 1 and (has_outside_code or steps >= STEPS_WORTH_PROCESSES)
 
-    def _here(self, jobs: Iterable[Job], beat: Heartbeat) -> None:
+    def _here(self, jobs: Iterable[Job]) -> None:
+        told = 0
+
+        def beat(steps: int) -> None:
+            nonlocal told
+            if self._stopped:
+                raise _Abandoned
+            if self.plan.unit == "steps":
+                told += steps
+                self.advance(steps)
+
         for job in jobs:
-            self.outcomes[job] = self.experiment.run(job, beat)
+            told = 0
+            beat(0)
+            outcomes = run_job(self.setups[job.setup], job, beat)
+            self._finish(job, outcomes, told)
+
+    def _finish(self, job: Job, outcomes: list[Outcome], told: int = 0) -> None:
+        for outcome in outcomes:
+            self.deliver(outcome)
+        self.advance(len(job.seeds) * self.plan.marks[-1] - told)
 
     def _on_threads(self, jobs: Sequence[Job]) -> None:
-        waiting = iter(jobs)  # Shared: a task for each run would cost more than a short run.
+        waiting = iter(jobs)  # Shared: a task for each job would cost more than a short one.
 
         def work() -> None:
             with contextlib.suppress(_Abandoned):
-                self._here(waiting, self._beat)
+                self._here(waiting)
 
         count = min(joblib.effective_n_jobs(self.n_jobs), len(jobs))
         if count:
             joblib.Parallel(count, prefer="threads")(joblib.delayed(work)() for _ in range(count))
 
-    def _here_unless_long(self, jobs: Sequence[Job]) -> None:
-        """Threads would only fight over the GIL, and processes take seconds to start."""
-        length = self.experiment.checkpoints[-1]
-        began, done = time.perf_counter(), 0
-
-        def beat(steps: int) -> None:
-            nonlocal done
-            self._beat(steps)
-            done += steps
-            spent, left = time.perf_counter() - began, len(jobs) * length - done
-            if spent > TRIAL_SECONDS and left > length and spent * left > WORTH_PROCESSES * done:
-                raise _Abandoned
-
-        try:
-            self._here(jobs, beat)
-        except _Abandoned:
-            unfinished = [job for job in jobs if job not in self.outcomes]
-            self.on_steps((len(jobs) - len(unfinished)) * length - done)
-            self._elsewhere(unfinished)
-
     def _elsewhere(self, jobs: Sequence[Job]) -> None:
+        parcels = {}
+        for setup in {job.setup for job in jobs}:
+            with contextlib.suppress(Exception):  # What cannot be sent runs here.
+                parcels[setup] = pack(self.setups[setup])
+        self._send([job for job in jobs if job.setup in parcels], parcels)
+        self._here([job for job in jobs if job.setup not in parcels])
+
+    def _send(self, jobs: Sequence[Job], parcels: dict[int, bytes]) -> None:
+        """If a worker dies, all jobs under way fail with it. So try each setup's on their own."""
         streams = _backend("processes").supports_return_generator
         parallel = joblib.Parallel(
             self.n_jobs, return_as="generator_unordered" if streams else "list"
         )
+        tasks = (joblib.delayed(_run_parcel)(parcels[j.setup], j, n) for n, j in enumerate(jobs))
+        waiting = dict(enumerate(jobs))
         try:
-            parcel = cloudpickle.dumps(self.experiment)
-            for job, outcome in parallel(joblib.delayed(_run_parcel)(parcel, job) for job in jobs):
-                self.outcomes[job] = outcome
-                self.on_steps(self.experiment.checkpoints[-1])
-        except Exception as error:  # A worker died, say. What has arrived is still good.
-            self.outcomes = dict.fromkeys(jobs, Failure.of(error)) | self.outcomes
+            for number, outcomes in parallel(tasks):
+                self._finish(waiting.pop(number), outcomes)
+        except Exception as error:
+            setups = dict.fromkeys(job.setup for job in waiting.values())
+            if len({job.setup for job in jobs}) > 1:
+                for setup in setups:
+                    self._send([job for job in waiting.values() if job.setup == setup], parcels)
+                return
+            for job in waiting.values():
+                self._finish(job, [Outcome(job.setup, job.seeds, Failure.of(error))])
 
 
-def _run_parcel(parcel: bytes, job: Job) -> tuple[Job, Outcome]:
-    return job, _unpacked(parcel).run(job)
+def _run_parcel(parcel: bytes, job: Job, number: int) -> tuple[int, list[Outcome]]:
+    return number, run_job(_unpacked(parcel), job)
 
 
-@functools.lru_cache(maxsize=1)
-def _unpacked(parcel: bytes) -> Experiment:
+@functools.lru_cache(maxsize=32)
+def _unpacked(parcel: bytes) -> Setup:
     """Once for each worker, which then keeps its scores and the machine code of users' classes."""
-    experiment: Experiment = pickle.loads(parcel)
-    return experiment
+    setup: Setup = pickle.loads(parcel)
+    return setup
 
 
 def _backend(prefer: str) -> Any:

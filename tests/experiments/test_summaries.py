@@ -1,14 +1,17 @@
 import csv
 import io
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+import gridworld_agents as ga
 from gridworld_agents import summarize
 from gridworld_agents.experiments import write_csv
+from gridworld_env import World
 
 
 def runs(curves, agent="A", metric="gap", **settings):
@@ -103,3 +106,50 @@ def test_text_stays_text_in_a_spreadsheet():
         ["' @x", "'-2+3", "-0.5"],
         ['a,"b', "", "-0.5"],
     ]
+
+
+@pytest.mark.parametrize("size", [1e-3, 1, 1e3])
+def test_solved_does_not_depend_on_the_size_of_the_rewards(size, tmp_path):
+    world = World.from_text(f". . . +{size}\n. # . -{size}\nS . . .", step_reward=-0.04 * size)
+    agents = [ga.QLearning, partial(ga.TDPrediction, policy=ga.value_iteration(world).policy)]
+    frame = ga.sweep(world, agents, seeds=3, checkpoints=[3, 50_000])
+    write_csv(pd.concat([frame[frame["seed"] == 0], frame[frame["seed"] > 0]]), tmp_path / "a.csv")
+    for same in frame, pd.read_csv(tmp_path / "a.csv"):
+        solved = summarize(same, by=["agent", "step"])["solved"]
+        assert solved[[0, 2]].tolist() == [0, 0]
+        assert solved[[1, 3]].min() > 0.5
+    assert summarize(frame[frame["step"] == 3], tolerance=50 * size)["solved"].tolist() == [1, 1]
+
+
+def test_metrics_are_not_taken_for_settings(tmp_path):
+    options = {"seeds": 3, "steps": 100, "engine": "gymnasium"}
+    metrics = {"total": lambda agent: agent.q.sum()}
+    measured = ga.sweep("4x3", ga.Sarsa, metrics=metrics, checkpoints=1, **options)
+    write_csv(measured, tmp_path / "runs.csv.gz")
+    assert summarize(pd.read_csv(tmp_path / "runs.csv.gz"))["seeds"].tolist() == [3]
+    plain = ga.sweep("4x3", ga.QLearning, **options)
+    later = pd.concat([plain, ga.sweep("4x3", ga.Sarsa, metrics=metrics, **options)])
+    assert summarize(later)["seeds"].tolist() == [3, 3]
+    tagged = pd.concat([plain.assign(version=1), plain.assign(version=2)])
+    assert summarize(tagged)["version"].tolist() == [1, 2]
+
+
+def test_checkpoints_by_episode():
+    frame = runs([[1, 0], [0, 0], [1, 1]]).assign(episode=[1, 2] * 3, step=[5, 9, 7, 12, 3, 6])
+    for clock in "step", "episode":
+        summary = summarize(frame, by=["agent", clock])
+        figures = summary[["episode", "step", "seeds", "steps_to_solve"]].to_numpy().tolist()
+        assert figures == [[1, 5, 3, math.inf], [2, 9, 3, 9]]
+
+
+def test_a_group_has_the_same_interval_beside_any_others():
+    scores = np.random.default_rng(0).normal(size=(9, 3))
+    whole = summarize(runs(scores), by=["agent", "step"])
+    pd.testing.assert_frame_equal(whole.tail(1).reset_index(drop=True), summarize(runs(scores)))
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path):
+    (path := tmp_path / "runs.csv").write_text("earlier")
+    with pytest.raises(UnicodeEncodeError):
+        write_csv(pd.DataFrame({"agent": pd.Series(["\ud800"], dtype=object)}), path)
+    assert path.read_text() == "earlier"

@@ -21,7 +21,7 @@ def test_every_row_is_what_that_agent_does_alone():
                      checkpoints=3, epsilon=0.3)  # fmt: skip
     assert list(frame) == [
         *("agent", "learning_rate", "gamma", "seed", "step", "gap", "scaled_gap", "regret"),
-        *("value_error", "episodes", "episode_return"),
+        *("value_error", "scaled_value_error", "episodes", "episode_return"),
     ]
     assert len(frame) == 4 * 2 * 3
     assert frame["seed"].tolist()[:6] == [3, 3, 3, 1, 1, 1]

@@ -1,22 +1,25 @@
 import os
 import signal
+import sys
 import threading
 from functools import partial
+from random import randrange
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 from dask.distributed import Client, LocalCluster
 
 import gridworld_agents as ga
-from gridworld_agents.experiments import workers
 
 assert_same = partial(pd.testing.assert_frame_equal, check_exact=True)
 quick = partial(ga.sweep, "4x3", seeds=4, steps=200, checkpoints=2, engine="gymnasium")
 
 
 def mixed_sweep(**options):
-    """Compiled runs, plain ones of a class that no worker can import, and one that fails."""
+    """Compiled runs, plain ones of a class that no worker can import, one that fails, and a
+    function that uses the global generators."""
 
     class Homemade(ga.Sarsa):
         def setup(self):
@@ -24,9 +27,15 @@ def mixed_sweep(**options):
                 raise RuntimeError("unlucky")
             super().setup()
 
-    agents = [ga.QLearning, partial(Homemade, engine="gymnasium")]
-    with pytest.warns(RuntimeWarning, match="1 of 12 runs failed"):
-        return ga.sweep("4x3", agents, grid={"epsilon": [0.1, 0.5]}, seeds=3, steps=10_000,
+    def wanderer(env):
+        while True:
+            env.reset()
+            while not any(env.step(randrange(4))[2:4]):
+                yield np.random.randint(4, size=12)  # noqa: NPY002
+
+    agents = [ga.QLearning, partial(Homemade, engine="gymnasium"), wanderer]
+    with pytest.warns(RuntimeWarning, match="1 of 15 runs failed"):
+        return ga.sweep("4x3", agents, grid={"epsilon": [0.1, 0.5]}, seeds=3, steps=2000,
                         checkpoints=1, **options)  # fmt: skip
 
 
@@ -41,17 +50,38 @@ def test_threads_give_the_same_frame(serial):
         assert_same(mixed_sweep(), serial)
 
 
-def test_long_plain_runs_move_to_processes_and_give_the_same_frame(serial, monkeypatch):
-    monkeypatch.setattr(workers, "TRIAL_SECONDS", 0)
-    monkeypatch.setattr(workers, "WORTH_PROCESSES", 0)
-    moved, elsewhere = [], workers.Workers._elsewhere
-    monkeypatch.setattr(
-        workers.Workers,
-        "_elsewhere",
-        lambda self, jobs: (moved.extend(jobs), elsewhere(self, jobs)),
-    )
-    assert_same(mixed_sweep(n_jobs=2), serial)
-    assert len(moved) == 6
+def test_processes_give_the_same_frame(serial):
+    assert_same(mixed_sweep(n_jobs=2, backend="processes"), serial)
+
+
+def test_outside_code_goes_to_processes_unless_it_cannot_be_sent():
+    lock = threading.Lock()
+
+    def sent(env, seed):
+        return [int(os.getpid() != home)] * 12
+
+    def kept(env, seed):
+        with lock:
+            return sent(env, seed)
+
+    home = os.getpid()
+    frame = ga.sweep("4x3", [sent, kept], seeds=2, steps=1, n_jobs=2, metrics={"away": max})
+    assert frame["away"].tolist() == [1, 1, 0, 0]
+
+
+def test_an_entry_that_kills_its_worker_costs_no_other_its_rows():
+    def crash(env, seed):
+        os._exit(1)
+
+    with pytest.warns(RuntimeWarning, match="4 of 8 runs failed"):
+        frame = quick([crash, ga.Sarsa], n_jobs=2)
+    assert_same(frame, quick(ga.Sarsa))
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ImportError, match=r"pip install .*\[dask\]"):
+        quick(ga.Sarsa, backend="dask")
 
 
 def test_a_worker_that_dies_does_not_lose_the_finished_runs():
@@ -72,8 +102,8 @@ def test_a_worker_that_dies_does_not_lose_the_finished_runs():
 def test_a_dask_cluster_gives_the_same_frame(serial, tmp_path):
     with (
         LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
+            n_workers=1,
+            threads_per_worker=3,
             processes=True,
             host="127.0.0.1",
             dashboard_address=None,
@@ -158,20 +188,21 @@ def test_ctrl_c_keeps_the_finished_runs(n_jobs):
 
 
 def test_ctrl_c_also_ends_the_runs_on_other_threads():
-    class Endless(ga.Sarsa):
-        def __init__(self, *args, **settings):
-            super().__init__(*args, **settings)
-            if threading.current_thread() is not threading.main_thread():
-                running.append(threading.current_thread())
-                if both_started.wait(60) == 0:
-                    press_ctrl_c()
+    def endless(env):
+        running.append(threading.current_thread())
+        if len(running) == 1:
+            press_ctrl_c()
+        while True:
+            env.reset()
+            env.step(0)
 
-    running, both_started = [], threading.Barrier(2)
-    with joblib.parallel_config("threading"), pytest.warns(RuntimeWarning, match="interrupted"):
-        quick(Endless, steps=10**12, n_jobs=2)
+    running = []
+    with pytest.warns(RuntimeWarning, match="interrupted"):
+        ga.sweep("4x3", endless, steps=10**12, n_jobs=2, backend="threads")
     for thread in running:
         thread.join(60)
-    assert [thread.is_alive() for thread in running] == [False, False]
+        assert not thread.is_alive()
+    assert running
 
 
 def test_ctrl_c_before_any_run_gives_an_empty_frame():
