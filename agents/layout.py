@@ -7,9 +7,9 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 from numpy.typing import NDArray
 
 from gridworld_env import MDP, GridWorldEnv, World
-from gridworld_env.render.scenery import reward_label
+from gridworld_env.maps.moves import COMPASS, Action
+from gridworld_env.render.background import reward_label
 from gridworld_env.sources import Source, make_env
-from gridworld_env.worlds.settings import COMPASS, Action
 
 UP, RIGHT, DOWN, LEFT = COMPASS[:4]
 CLIFF_WALKING = "............\n" * 3 + "SCCCCCCCCCCG"
@@ -59,8 +59,9 @@ def grid_layout(source: Source) -> Layout | None:
             actions = map(Action, world.action_names, world.arrows, world.moves)
             return _layout(world, tuple(actions), ours=True)
         case FrozenLakeEnv(desc=letters):
-            text = "\n".join(map("".join, np.asarray(letters, str)))
-            return _layout(World.from_text(text), (LEFT, DOWN, RIGHT, UP), ours=False)
+            # To FrozenLake, every other letter is ice.
+            rows = np.where(np.isin(letters, [b"S", b"G", b"H"]), letters, b".")
+            return _layout(World.from_text(rows), (LEFT, DOWN, RIGHT, UP), ours=False)
         case CliffWalkingEnv():
             return _layout(World.from_text(CLIFF_WALKING), (UP, RIGHT, DOWN, LEFT), ours=False)
     return None

@@ -1,6 +1,8 @@
 """From whatever names a problem to an environment, an MDP and a discount."""
 
 import difflib
+import inspect
+import os
 import reprlib
 from os import PathLike
 from pathlib import Path
@@ -9,12 +11,27 @@ from typing import Any
 import gymnasium as gym
 
 from . import checks
-from .envs.single import GridWorldEnv, TabularEnv
+from .envs.single import GridWorldEnv, TabularEnv, refuse_rendering
 from .inspection import why_not_plannable
+from .maps.settings import Settings
+from .maps.terrain import time_limit_for
+from .mdp.formats import LogFileError, lists_transitions, naming_file
 from .mdp.process import MDP
-from .registration import GENERIC_ID
+from .problems.catalog import PROBLEMS, SETTINGS, load_mdp
+from .registration import MDP_ID, WORLD_ID
 from .worlds.catalog import BUILT_INS, WorldSource, load_world
 from .worlds.world import World
+
+__all__ = [
+    "DEFAULT_GAMMA",
+    "LogFileError",
+    "Source",
+    "as_mdp",
+    "as_world",
+    "discount",
+    "make_env",
+    "setting_names",
+]
 
 Source = gym.Env[Any, Any] | MDP | WorldSource
 
@@ -26,8 +43,8 @@ def make_env(
 ) -> gym.Env[Any, Any]:
     """An environment for a Gymnasium id, a built-in name, a path, a `World` or an `MDP`.
 
-    An environment is returned as it is. A world gets its own `time_limit` and an MDP none, unless
-    `max_episode_steps` is given; as in `gym.make`, -1 means no limit.
+    An environment is returned as it is. Built-ins, worlds and files get their own time limit
+    and an MDP none, unless `max_episode_steps` is given; as in `gym.make`, -1 means no limit.
     """
     limit = checks.time_limit(max_episode_steps)
     max_episode_steps = limit or max_episode_steps
@@ -38,10 +55,11 @@ def make_env(
         cut = {} if max_episode_steps is None else {"max_episode_steps": max_episode_steps}
         _refuse_settings("an environment that is already made", settings | shown | cut)
         return source
-    if isinstance(source, MDP):
-        _refuse_settings("an MDP", settings | shown)
-        env = TabularEnv(source)
-        return gym.wrappers.TimeLimit(env, limit) if limit else env
+    if _is_tabular(source):
+        mdp = load_mdp(source, **settings)  # type: ignore[arg-type]
+        limit_in_force = max_episode_steps or _own_limit(source, mdp)
+        refuse_rendering(render_mode)
+        return gym.make(MDP_ID, limit_in_force, mdp=mdp)
     if isinstance(source, str) and _is_id(source):
         return _make_registered(source, max_episode_steps, settings | shown)
     if not isinstance(source, World | str | PathLike):
@@ -51,7 +69,7 @@ def make_env(
         )
     world = load_world(source, **settings)
     limit_in_force = max_episode_steps or world.time_limit
-    return gym.make(GENERIC_ID, limit_in_force, world=world, render_mode=render_mode)
+    return gym.make(WORLD_ID, limit_in_force, world=world, render_mode=render_mode)
 
 
 def as_mdp(source: Source) -> MDP:
@@ -73,6 +91,20 @@ def as_world(source: Source) -> World:
     return env.unwrapped.world
 
 
+def setting_names(source: Source) -> list[str]:
+    """The keywords that `make_env` takes with this source, apart from `max_episode_steps`."""
+    if isinstance(source, gym.Env):
+        return []
+    if isinstance(source, str) and _is_id(source):
+        base: Any = make_env(source).unwrapped
+        if not isinstance(base, TabularEnv):
+            return list(inspect.signature(type(base)).parameters)
+        source = base.spec.kwargs.get("mdp") or "4x3"
+    if not _is_tabular(source):
+        return list(vars(Settings()))
+    return [*(PROBLEMS[source].parameters if source in PROBLEMS else ()), *SETTINGS]
+
+
 def discount(source_gamma: float | None, requested: float | None) -> float:
     """The discount in force: the one requested, or else the source's own, or else 0.99."""
     if requested is not None:
@@ -85,11 +117,28 @@ def _refuse_settings(subject: str, settings: dict[str, Any]) -> None:
         raise TypeError(f"{subject} takes no settings, but was given {', '.join(settings)}")
 
 
+def _is_tabular(source: object) -> bool:
+    """Whether `source` is an MDP, a built-in problem or a list of transitions."""
+    if isinstance(source, MDP) or (isinstance(source, str) and source in PROBLEMS):
+        return True
+    if not isinstance(source, str | PathLike) or source in BUILT_INS or not os.path.isfile(source):
+        return False
+    with naming_file(source):
+        return lists_transitions(Path(source))
+
+
+def _own_limit(source: object, mdp: MDP) -> int | None:
+    if isinstance(source, MDP):
+        return None
+    problem = PROBLEMS.get(source) if isinstance(source, str) else None
+    return problem.time_limit if problem else time_limit_for(mdp.n_states)
+
+
 def _is_id(name: str) -> bool:
     """Whether `name` is for Gymnasium to look up, rather than a built-in or a path."""
     if name in gym.registry:
         return True
-    if name in BUILT_INS or "\n" in name or Path(name).exists():
+    if name in BUILT_INS or name in PROBLEMS or "\n" in name or Path(name).exists():
         return False
     module, colon, _ = name.partition(":")
     imports_module = bool(colon) and len(module) > 1  # One letter is a Windows drive.
@@ -104,9 +153,10 @@ def _make_registered(
     except gym.error.DependencyNotInstalled as error:
         raise ValueError(f"{env_id} cannot be made: {error}") from error
     except (gym.error.Error, ModuleNotFoundError) as error:
-        close = difflib.get_close_matches(env_id, BUILT_INS, n=1)
+        names = [*BUILT_INS, *PROBLEMS]
+        close = difflib.get_close_matches(env_id, names, n=1)
         hint = f"Did you mean {close[0]}?" if close else f"Gymnasium says: {error}"
         raise ValueError(
             f"{env_id!r} is not a file, a Gymnasium id or a built-in world "
-            f"({', '.join(BUILT_INS)}). {hint}"
+            f"({', '.join(names)}). {hint}"
         ) from error

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageOps
 
 from gridworld_env import GridWorldEnv, World
-from gridworld_env.render import scenery
-from gridworld_env.render.pen import font
+from gridworld_env.render import background as scenery
 from gridworld_env.render.renderer import SLIP, LastMove, Renderer
+from gridworld_env.render.shapes import font
 
 from ..learners.action_values import ActionValueAgent
 from ..training.step import NO_ACTION, Step

@@ -18,8 +18,8 @@ from gridworld_env.inspection import (
     why_not_compilable,
     why_not_plannable,
 )
+from gridworld_env.maps.settings import Settings
 from gridworld_env.sources import Source, discount, make_env
-from gridworld_env.worlds.settings import Settings
 from gridworld_env.worlds.world import World
 
 from ..planning.reading import PolicyReader

@@ -13,9 +13,9 @@ import numpy as np
 
 from gridworld_env import MDP
 from gridworld_env.inspection import encoding, why_not_plannable
+from gridworld_env.maps.moves import COMPASS
 from gridworld_env.mdp.names import Cells
 from gridworld_env.sources import Source, as_mdp, make_env
-from gridworld_env.worlds.settings import COMPASS
 
 from ..layout import Layout, grid_layout
 from .accelerated.graph import reachable

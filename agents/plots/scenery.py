@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch
 
 from gridworld_env import World
-from gridworld_env.render.scenery import MOST_JUMP_ARROWS, reward_label
+from gridworld_env.render.background import MOST_JUMP_ARROWS, reward_label
 
 from ..layout import Layout
 from . import style

@@ -7,8 +7,8 @@ import math
 import re
 import unicodedata
 
+from gridworld_env.mdp.fields import NUMBER
 from gridworld_env.mdp.names import DASHES
-from gridworld_env.worlds.legend import NUMBER
 
 WHOLE = re.compile(r"\+?(\d+)(?:\.0+)?", re.ASCII)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")

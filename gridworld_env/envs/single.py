@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..mdp.process import MDP, Transition
+from ..problems.catalog import MDPSource, load_mdp
+from ..specs import KeepsSpec
 from ..worlds.catalog import WorldSource, load_world
 from .window import Window
 
@@ -26,6 +28,12 @@ def _plain(array: Any) -> Any:
     return array.tolist() if len(array) <= LONGEST_LIST else array.data
 
 
+def refuse_rendering(render_mode: str | None) -> None:
+    """Raises TypeError, which is what makes Stable-Baselines3 try again without a mode."""
+    if render_mode is not None:
+        raise TypeError(f"only a gridworld renders, so an MDP takes no render_mode={render_mode!r}")
+
+
 def warn_unavailable(mdp: MDP, state: int, action: int) -> bool:
     """Say that an action is replaced. Returns True, for environments that say so only once."""
     instead = mdp.action_name(int(mdp.available[state].argmax()))
@@ -37,7 +45,7 @@ def warn_unavailable(mdp: MDP, state: int, action: int) -> bool:
     return True
 
 
-class TabularEnv(gym.Env[int, SupportsIndex]):
+class TabularEnv(KeepsSpec, gym.Env[int, SupportsIndex]):
     """Any `MDP` as an environment. The current state is `s`, and -1 before the first reset.
 
     Like Gymnasium's toy-text worlds, it draws one `np_random.random()` for each reset and step.
@@ -45,10 +53,10 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
     available, `info["action_mask"]` tells which are.
     """
 
-    def __init__(self, mdp: MDP) -> None:
-        if not isinstance(mdp, MDP):
-            raise TypeError(f"TabularEnv needs an MDP, not {mdp!r}")
-        self._mdp = mdp
+    def __init__(self, mdp: MDPSource, render_mode: None = None, **settings: Any) -> None:
+        """`mdp` is an `MDP`, a list of transitions or a built-in name."""
+        refuse_rendering(render_mode)
+        self._mdp = mdp = load_mdp(mdp, **settings)
         self._n_actions = mdp.n_actions
         # These two are made on first use, as planning and compiled training need neither.
         self._table: tuple[Any, ...] | None = None
@@ -125,6 +133,9 @@ class TabularEnv(gym.Env[int, SupportsIndex]):
     def _info(self) -> dict[str, Any]:
         mdp = self._mdp
         return {"action_mask": mdp.available[self.s].astype(np.int8)} if mdp.restricted else {}
+
+    def render(self) -> Any:
+        return None
 
     def _prepare(self) -> tuple[Any, ...]:
         if self.s < 0:

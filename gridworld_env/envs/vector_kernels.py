@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ..jit import inline, kernel
 from ..mdp.process import MDP
 from ..mdp.sampling import draw
+from ..readonly import freeze
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -24,6 +25,8 @@ Flags = NDArray[np.bool_]
 
 # The rows of `copies`. WAITING lists the copies that are about to restart.
 STATE, ELAPSED, FINISHED, STREAM, WAITING = ROWS = range(5)
+# The columns of `starts`: a state, and the range of random numbers that choose it.
+START, BELOW, ABOVE = range(3)
 
 inline(draw)
 
@@ -41,9 +44,16 @@ def _random(copies: Ints, i: Any) -> Any:
     return np.int64(scramble(uint64(copies[STREAM, i])) >> uint64(11)) * 2.0**-53
 
 
-def _restart(copies: Ints, i: Any, starts: Ints) -> None:
-    # A world's starts are all equally likely.
-    copies[STATE, i] = starts[uint64(int(_random(copies, i) * len(starts)))]
+def _restart(copies: Ints, i: Any, starts: Floats) -> None:
+    u = _random(copies, i)
+    k = uint64(int(u * len(starts)))  # Right at once if the starts are equally likely.
+    if not starts[k, BELOW] <= u < starts[k, ABOVE]:
+        low, high = 0, len(starts) - 1
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (low, middle) if u < starts[middle, ABOVE] else (middle + 1, high)
+        k = uint64(low)
+    copies[STATE, i] = int(starts[k, START])
     copies[ELAPSED, i] = copies[FINISHED, i] = 0
 
 
@@ -52,20 +62,45 @@ for helper in (scramble, _random, _restart):
 
 
 @kernel
-def reset_copies(copies: Ints, chosen: Flags, starts: Ints) -> None:
+def reset_copies(copies: Ints, chosen: Flags, starts: Floats) -> None:
     """Start a new episode in each chosen copy."""
     for i in range(len(chosen)):
         if chosen[i]:
             _restart(copies, i, starts)
 
 
-def stepper(copies: Ints, mdp: MDP, starts: Ints, time_limit: int | None) -> Callable[..., bool]:
+@kernel
+def pay_with_noise(copies: Ints, rewarded: Floats, means: Floats, deviations: Floats) -> None:
+    """Turn the outcomes' numbers, which `stepper` has a noisy MDP pay, into their rewards."""
+    for i in range(len(rewarded)):
+        outcome = int(rewarded[i]) - 1
+        if outcome >= 0:  # A copy that restarts is paid 0.
+            radius = np.sqrt(-2 * np.log1p(-_random(copies, i)))  # Box and Muller's method
+            normal = radius * np.cos(2 * np.pi * _random(copies, i))
+            rewarded[i] = means[outcome] + deviations[outcome] * normal
+
+
+def start_table(mdp: MDP) -> Floats:
+    """The `starts` that the kernels take."""
+    states = np.flatnonzero(mdp.start)
+    above = mdp.start_cumulative[states]
+    return np.column_stack([states, np.append(0, above[:-1]), above])
+
+
+def stepper(copies: Ints, mdp: MDP, starts: Floats, time_limit: int | None) -> Callable[..., bool]:
     """`_step_copies`, left to be given its last five arrays.
 
     Numba's look at the types, a third of a small step, is done once here. So the caller must pass
     contiguous arrays of exactly the annotated types, with an entry for each copy.
     """
-    table = mdp.offsets, mdp.cumulative, mdp.next_states, mdp.rewards, mdp.terminated
+    offsets, rewards = mdp.offsets, mdp.rewards
+    if mdp.restricted:  # An action that is not available leads to the row of the first that is.
+        rows = offsets[:-1].reshape(mdp.available.shape)
+        first = np.where(mdp.available.any(axis=1), rows[:, 0], 0)
+        offsets = freeze(np.where(mdp.available, rows, first[:, None]).ravel())
+    if mdp.reward_noise is not None:
+        rewards = freeze(np.arange(1.0, len(rewards) + 1))
+    table = offsets, mdp.cumulative, mdp.next_states, rewards, mdp.terminated
     fixed = copies, mdp.n_actions, time_limit or -1, *table, starts
     others = (np.empty(0, dtype) for dtype in (np.int64, np.int64, float, bool, bool))
     return partial(_step_copies.for_arguments(*fixed, *others), *fixed)  # type: ignore[attr-defined]
@@ -81,7 +116,7 @@ def _step_copies(
     next_states: NDArray[np.int32],
     rewards: Floats,
     terminated: Flags,
-    starts: Ints,
+    starts: Floats,
     actions: Ints,
     observed: Ints,
     rewarded: Floats,

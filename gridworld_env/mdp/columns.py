@@ -12,18 +12,29 @@ from .names import ordered
 from .outcomes import vector
 
 SPELLINGS = {
-    "state": "state s st s0 from fromstate statefrom source sourcestate src origin start "
-    "startstate current currentstate thisstate oldstate prevstate previousstate obs observation "
-    "idstatefrom statet",
-    "action": "action a at act move decision choice control u idaction actiont actiontaken",
-    "next_state": "nextstate next nexts snext statenext ns sp s' s'' sprime stateprime state' s1 "
-    "s2 st1 statet1 state2 to tostate stateto target targetstate dest destination dst endstate "
-    "destinationstate newstate successor successorstate resultingstate resultstate nextobs "
-    "nextobservation idstateto",
-    "probability": "probability p pr prob proba chance t transitionprobability transitionprob "
-    "transprob likelihood ps'sa pspsa tsas' psas' ps'rsa",
-    "reward": "reward r rt rt1 rew payoff immediatereward expectedreward meanreward rsas' rsa rs",
-    "terminated": "terminated done terminal terminates isterminal isdone ends ended end",
+    "state": (
+        "state stateid s st s0 from fromstate statefrom source sourcestate src origin start "
+        "startstate current currentstate thisstate oldstate prevstate previousstate obs "
+        "observation idstatefrom statet initialstate"
+    ),
+    "action": (
+        "action actionid a at act move decision choice control u idaction actiont actiontaken"
+    ),
+    "next_state": (
+        "nextstate next nexts snext statenext ns sp s' s'' sprime stateprime state' s1 s2 st1 "
+        "statet1 state2 to tostate stateto target targetstate dest destination dst endstate "
+        "destinationstate newstate successor successorstate resultingstate resultstate nextobs "
+        "nextobservation idstateto finalstate nextstateid"
+    ),
+    "probability": (
+        "probability p pr prob proba chance transitionprobability transitionprob transprob "
+        "likelihood ps'sa pspsa tsas' psas' ps'rsa"
+    ),
+    "reward": ("reward r rt rt1 rew payoff immediatereward expectedreward meanreward rsas' rsa rs"),
+    "terminated": (
+        "terminated done terminal terminates isterminal isdone ends ended end final isfinal "
+        "isterminated terminalstate absorbing"
+    ),
     "reward_noise": "rewardnoise noise rewardstd rewardsd std sd sigma",
     "cost": "cost",
 }
@@ -32,6 +43,8 @@ _ROLES = {word: role for role, words in SPELLINGS.items() for word in words.spli
 
 def role(heading: str) -> str | None:
     """The key of `SPELLINGS` that a heading means, whatever its case, spacing or plural."""
+    if heading.strip() == "T":  # The book's T(s, a, s'). In lower case, it is a log's time.
+        return "probability"
     primed = re.sub("[\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}`]", "'", heading.casefold())
     word = "sp" if primed.strip() == "s_" else re.sub(r"[^\w']|_", "", primed)
     return _ROLES.get(word) or _ROLES.get(re.sub("(?<=...)s$", "", re.sub("ies$", "y", word)))

@@ -76,7 +76,7 @@ class Naming:
                 return self._by_text[name]
         if isinstance(name, str) and not isinstance(parsed := parse(name), str):
             return self.index(parsed)
-        if isinstance(names, Cells) and isinstance(name, tuple | list):
+        if isinstance(names, Cells) and isinstance(name, tuple):
             return names.index(name)
         if isinstance(name, Integral) and not isinstance(name, bool):
             numbers = names if isinstance(names, range) else range(self._count_of_indices)
@@ -160,7 +160,7 @@ def parse(written: str) -> Hashable:
 
 def plain(name: Any) -> Any:
     """`name` with Python's numbers and strings in place of NumPy's, which print differently."""
-    if type(name) is tuple:
+    if type(name) in (tuple, list):
         return tuple(map(plain, name))
     return name.item() if isinstance(name, np.generic) else name
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -10,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import checks, inspection
 from ..readonly import ReadOnly, freeze
-from . import arrays, columns, tables
+from . import arrays, columns, files, tables
+from .formats import naming_file
 from .names import Cells, Naming, positions, text
 from .outcomes import TOLERANCE, Outcomes, vector
 
@@ -182,6 +185,12 @@ class MDP(ReadOnly):
         """Read columns, such as a data frame's, that list each outcome by name in any order."""
         listed = states, actions, next_states, probabilities, rewards, terminated, reward_noise
         return cls(**columns.read_columns(*listed), **keywords)
+
+    @classmethod
+    def from_file(cls, path: str | PathLike[str], **keywords: Any) -> "MDP":
+        """Read a CSV file of state, action, next state, probability, reward and any terminated."""
+        with naming_file(path):
+            return cls.from_columns(**files.read_transitions(Path(path)) | keywords)
 
     @classmethod
     def from_env(cls, env: gym.Env[Any, Any]) -> "MDP":

@@ -128,3 +128,11 @@ def _too_large(met: dict[Hashable, None], n_outcomes: int, max_states: int) -> s
         f"{OUTCOMES_PER_STATE * max(max_states, MAX_STATES):,} outcomes. If the problem is "
         f"endless, {'round and ' if is_inexact else ''}bound its states; otherwise raise max_states"
     )
+
+
+def check_outcomes(parameter: str, n_outcomes: int) -> None:
+    """Refuse, before it is built, a problem that `parameter` makes too large."""
+    if n_outcomes > (limit := OUTCOMES_PER_STATE * MAX_STATES):
+        raise ValueError(
+            f"{parameter} is too large: it gives {n_outcomes:,} outcomes; the limit is {limit:,}"
+        )

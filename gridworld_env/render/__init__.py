@@ -1,4 +1,4 @@
-"""A world as text, as a picture and in a window."""
+"""A world as text and as a picture."""
 
 from .renderer import Renderer
 

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .. import checks
-from ..worlds.dynamics import landing
-from ..worlds.legend import Tile
-from ..worlds.world import World
-from . import scenery
-from .pen import Pen, Point, sketch
+from ..maps.legend import Tile
+from ..maps.terrain import Terrain
+from . import background
+from .shapes import Pen, Point, sketch
 
 AGENT = (0, 114, 178)
 SLIP = (230, 140, 0)
@@ -24,7 +23,7 @@ LastMove = tuple[int, int]  # The state that the agent just left, and the action
 class Renderer:
     """Draws frames of one world. By default, cells are sized to fit a laptop's screen."""
 
-    def __init__(self, world: World, cell_size: int | None = None) -> None:
+    def __init__(self, world: Terrain, cell_size: int | None = None) -> None:
         self.world = world
         if cell_size is None:
             fits = min(112, 960 // world.width, 800 // world.height)
@@ -84,7 +83,7 @@ class Renderer:
         if not self._moves_from(previous):
             return False
         if action not in self._landings:
-            self._landings[action] = landing(world, world.moves[action])[0]
+            self._landings[action] = world.landing(world.moves[action])[0]
         intended = self._landings[action].flat[previous]
         return not (world.starts.flat[state] if world.cliffs.flat[intended] else state == intended)
 
@@ -95,20 +94,20 @@ class Renderer:
 
     @cached_property
     def _cells(self) -> Image.Image:
-        return scenery.paint_cells(self.world, self.cell_size)
+        return background.paint_cells(self.world, self.cell_size)
 
     @cached_property
     def _axes(self) -> tuple[Image.Image, int]:
-        return scenery.with_axes(self._cells, self.world, self.cell_size)
+        return background.with_axes(self._cells, self.world, self.cell_size)
 
     def _draw_agent(self, image: Image.Image, state: int, last: LastMove | None) -> None:
         world, size = self.world, self.cell_size
-        here = scenery.centre(world, state)
-        if size < scenery.SMALLEST_DECORATED:  # A dot the size of a cell would be lost.
+        here = background.centre(world, state)
+        if size < background.SMALLEST_DECORATED:  # A dot the size of a cell would be lost.
             x, y = int(here.real * size), int(here.imag * size)
             image.paste(AGENT, (x - 4, y - 4, x + 4, y + 4))
             return
-        before = here if last is None else scenery.centre(world, last[0])
+        before = here if last is None else background.centre(world, last[0])
         with sketch(image, size, [before, here]) as pen:
             colour = SLIP if last is not None and self.slipped(state, last) else TRAIL
             if before != here:
@@ -116,11 +115,11 @@ class Renderer:
                 pen.line([tail, here], 0.07, colour)
                 pen.disc(tail, 0.06, colour)
             radius = 0.27 if size >= 40 else 0.4
-            pen.disc(here, radius + 0.05, SLIP if colour == SLIP else scenery.WHITE)
+            pen.disc(here, radius + 0.05, SLIP if colour == SLIP else background.WHITE)
             pen.disc(here, radius, AGENT)
             if world.exits.flat[state]:  # The agent hides the exit's reward, so it shows it.
-                label = scenery.reward_label(world.cell_rewards.flat[state])
-                pen.text(here, label, min(0.26, 0.8 / len(label)), scenery.WHITE)
+                label = background.reward_label(world.cell_rewards.flat[state])
+                pen.text(here, label, min(0.26, 0.8 / len(label)), background.WHITE)
             elif last is not None and self._moves_from(last[0]):
                 self._draw_intention(pen, here, last[1])
 
@@ -128,14 +127,14 @@ class Renderer:
         dx, dy = self.world.moves[action]
         if ahead := complex(dx, -dy):
             ahead /= abs(ahead)
-            pen.arrow([here - 0.16 * ahead, here + 0.02 * ahead], 0.055, scenery.WHITE)
+            pen.arrow([here - 0.16 * ahead, here + 0.02 * ahead], 0.055, background.WHITE)
         else:
-            pen.disc(here, 0.06, scenery.WHITE)
+            pen.disc(here, 0.06, background.WHITE)
 
 
 def _label(symbol: str, tile: Tile) -> str:
     if tile.kind == "exit":
-        return scenery.reward_label(tile.reward or 0.0)
+        return background.reward_label(tile.reward or 0.0)
     if tile.reward is not None or tile.to:
         return symbol
     return {"floor": ".", "start": "S", "wall": "#", "cliff": "C"}[tile.kind]

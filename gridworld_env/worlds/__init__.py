@@ -1,1 +1,1 @@
-"""Gridworlds: maps, legends, settings and the built-in ones."""
+"""The `World`: its dynamics, its files, the built-in ones and mazes."""

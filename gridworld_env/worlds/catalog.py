@@ -1,9 +1,11 @@
 """The built-in worlds. Each is an ordinary world file, whose first line describes it."""
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..specs import built_in_id
 from .world import World
 
 WorldSource = World | str | PathLike[str]
@@ -32,17 +34,19 @@ class BuiltIn(NamedTuple):
 def _built_in(name: str) -> BuiltIn:
     path = Path(__file__).with_name(f"{name}.toml")
     heading = path.read_text(encoding="utf-8").partition("\n")[0]
-    camel_case = "".join(word.capitalize() for word in name.split("-"))
-    return BuiltIn(name, f"GridWorld-{camel_case}-v0", heading.removeprefix("# "), path)
+    return BuiltIn(name, built_in_id(name), heading.removeprefix("# "), path)
 
 
 BUILT_INS = {name: _built_in(name) for name in NAMES}
 
 
-def load_world(source: WorldSource, **settings: Any) -> World:
+def load_world(source: WorldSource | Mapping[str, Any], **settings: Any) -> World:
     """The world that a built-in name, a path or a `World` gives, with `settings` applied."""
     if isinstance(source, World):
         return source.replace(**settings)
+    if isinstance(source, Mapping) and "map" in source:  # From an EnvSpec's JSON.
+        saved = dict(source)
+        return World.from_text(saved.pop("map"), **saved).replace(**settings)
     if not isinstance(source, str | PathLike):
         raise TypeError(f"world must be a World, a path or a built-in name, not {source!r}")
     if isinstance(source, str) and source in BUILT_INS:

@@ -5,17 +5,15 @@ started in pushes it; and only the final cell counts.
 """
 
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..maps.moves import Move, turned
+from ..maps.terrain import Terrain
 from ..mdp.process import MDP
 from ..readonly import freeze
-from .settings import Move
-
-if TYPE_CHECKING:
-    from .world import World
 
 BLOCK = 4096  # States tabulated at once, which bounds the temporary arrays.
 MAX_BRANCHES = 50_000_000  # Outcomes added by cliffs and jumps that lead to several cells.
@@ -35,7 +33,7 @@ class Targets:
     cliff returns to, and then a group for each symbol of the map: the cells that it jumps to.
     """
 
-    def __init__(self, world: "World") -> None:
+    def __init__(self, world: Terrain) -> None:
         n_states = world.walls.size
         jumps = [[world.state(cell) for cell in tile.to] for tile in world.grid.tiles]
         starts = np.flatnonzero(world.starts)
@@ -47,7 +45,7 @@ class Targets:
         self.states = np.concatenate(members, dtype=np.int32)
 
 
-def build_mdp(world: "World") -> MDP:
+def build_mdp(world: Terrain) -> MDP:
     """Tabulate every outcome of every action in every cell."""
     targets = Targets(world)
     turns = np.flatnonzero(world.settings.turn_chances)
@@ -85,32 +83,9 @@ def build_mdp(world: "World") -> MDP:
     )
 
 
-def turned(move: Move) -> tuple[Move, Move, Move, Move]:
-    """`move` as intended, turned left, turned right and reversed."""
-    dx, dy = move
-    return (dx, dy), (-dy, dx), (dy, -dx), (-dx, -dy)
-
-
-def landing(world: "World", move: Move) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """For each cell, the state where `move` and the wind end, and whether the edge was hit."""
-    height, width, walls = world.height, world.width, world.walls
-    from_row, from_column = np.indices((height, width), dtype=np.int32, sparse=True)
-    row, column = from_row - move[1], from_column + move[0]
-    hit_edge = (row < 0) | (row >= height) | (column < 0) | (column >= width)
-    blocked = hit_edge | walls[row.clip(0, height - 1), column.clip(0, width - 1)]
-    row, column = np.where(blocked, from_row, row), np.where(blocked, from_column, column)
-
-    if world.settings.wind is not None:
-        push = np.array([max(-height, min(height, p)) for p in world.settings.wind], np.int32)
-        wall_above = np.maximum.accumulate(np.where(walls, from_row, -1))
-        wall_below = np.minimum.accumulate(np.where(walls, from_row, height)[::-1])[::-1]
-        row = (row - push).clip(wall_above[row, column] + 1, wall_below[row, column] - 1)
-    return row * width + column, hit_edge
-
-
-def _effect(world: "World", move: Move, targets: Targets) -> Effect:
+def _effect(world: Terrain, move: Move, targets: Targets) -> Effect:
     settings, grid = world.settings, world.grid
-    target, hit_edge = landing(world, move)
+    target, hit_edge = world.landing(move)
     target[~world.floor] = np.flatnonzero(~world.floor)  # Exits, walls and cliffs loop.
     if settings.reward_timing == "state":
         reward = np.where(world.cliffs, 0.0, world.cell_rewards)
@@ -140,7 +115,7 @@ def _branches(effects: list[list[Effect]], targets: Targets) -> int:
 
 
 def _tabulate(
-    world: "World",
+    world: Terrain,
     effects: list[list[Effect]],
     chances: NDArray[np.float64],
     targets: Targets,

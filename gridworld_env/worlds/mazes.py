@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from .maps import check_size
-from .world import Mask, World
+from ..maps.reading import check_size
+from ..maps.terrain import Mask
+from .world import World
 
 
 def maze(

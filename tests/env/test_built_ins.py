@@ -103,6 +103,14 @@ def test_ids_and_time_limits():
         "GridWorld-FourRooms-v0": 1030,
         "GridWorld-Bridge-v0": 200,
         "GridWorld-TwoExits-v0": 200,
+        "GridWorld-MDP-v0": None,
+        "GridWorld-Gambler-v0": 1000,
+        "GridWorld-CarRental-v0": 100,
+        "GridWorld-Blackjack-v0": None,
+        "GridWorld-MaximizationBias-v0": None,
+        "GridWorld-Forest-v0": 100,
+        "GridWorld-RiverSwim-v0": 200,
+        "GridWorld-DeepSea-v0": None,
     }
 
 

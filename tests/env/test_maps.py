@@ -2,11 +2,12 @@
 
 import pickle
 
+import numpy as np
 import pytest
 
 from gridworld_env import World, load_world
+from gridworld_env.maps.reading import MapError
 from gridworld_env.worlds.files import MAX_BYTES
-from gridworld_env.worlds.maps import MapError
 
 CLEAN = ". . . +1\n. # . -1\nS . C 0.5\n"
 CSV = CLEAN.replace(" ", ",")
@@ -65,7 +66,19 @@ def test_the_clean_map_is_read_as_drawn():
         ("####\n#S.G", None, "# # # #\n# S . +1"),
         ("# # #\n# S G", None, "###\n#SG"),
         ("+10\n.\nS", None, "+10,\n.,\nS,"),
-        ("S0\n12", {0: ".", "1": "#"}, "S .\n# +2"),
+        ("S0\n12", {0: ".", "1": "#", "2": 2}, "S .\n# +2"),
+        ("S 0 10", {"0": "."}, "S . +10"),
+        ("s . g", {"G": "-1"}, "S . -1"),
+        ("S g G", {"g": "#"}, "S # +1"),
+        ("#####\n#S G# \n#####", {" ": "."}, "#####\n#S.G#\n#####"),
+        ("##### \n#S G# \n#####  ", {" ": "."}, "#####\n#S.G#\n#####"),
+        ("SG \n   \n#   ", {" ": "."}, "SG.\n...\n#.."),
+        (["S.G", ".#."], None, "S.G\n.#."),
+        (("S . +1\n", ". # .\n"), None, "S.G\n.#."),
+        (np.asarray(["SF", "HG"], dtype="c"), None, "S.\nHG"),
+        ([["S", ".", -1], [".", "#", 10]], None, "S . -1\n. # 10"),
+        ([["S", " ", "G"]], {" ": "."}, "S.G"),
+        (np.array([[2, 0], [1, 3]]), {0: ".", 1: "#", 2: "S", 3: "G"}, "S.\n#G"),
         ("0 1 +1", {"0": ".", "1": "#"}, ". # G"),
         ("S x goal", {"X": "#", "goal": 5}, "S # +5"),
         ("S G", {"G": "-1"}, "S -1"),
@@ -115,6 +128,24 @@ def test_what_is_ambiguous_is_refused_with_its_place(text, message):
     with pytest.raises(MapError, match=message) as caught:
         World.from_text(text)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "legend", "message"),
+    [
+        ("o.S.O", {"o": "+0.1"}, "both 'o' and 'O'"),
+        ("g.S.G", {"G": "+10"}, "both 'G' and 'g'"),
+        ("1 1 1 1\n1 2 0 3", {"1": "#", "0": "."}, "not 2, 3; define each"),
+        ("S,0,1.0", {"1": "#", "0": "."}, "not 1.0"),
+        ("1 1 1 1\n1 2 0 3", None, "likewise for 2, 3"),
+        ([["S", " ", "G"]], None, "the cell is blank"),
+        ("%%%%%\n% P %\n%.  %\n%%%%%", None, """symbol '%'.*{"%" = "#"}, and likewise ' ', 'P'"""),
+        ("%%  %\n% P %\n%.  %", None, r"[(]cliff[)]. If.*each character is a cell"),
+    ],
+)
+def test_a_legend_that_may_be_incomplete_is_not_guessed_at(text, legend, message):
+    with pytest.raises(MapError, match=message):
+        World.from_text(text, legend=legend)
 
 
 @pytest.mark.parametrize(

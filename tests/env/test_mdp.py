@@ -184,3 +184,66 @@ def test_a_start_may_be_one_state_and_terminal_states_a_set():
     assert mdp.outcomes(1, 0) == [(1, 0, -1, True)]
     with pytest.raises(ValueError, match="start: there is no state -1; they are 0 to 1"):
         MDP.from_arrays([[0, 1], [1, 0]], [-1, -1], start=-1)
+
+
+STAY, SWAP = np.eye(2), np.eye(2)[::-1]
+
+
+def as_objects(*entries):
+    array = np.empty(len(entries), object)
+    array[:] = entries
+    return array
+
+
+@pytest.mark.parametrize(
+    ("transitions", "layout"),
+    [
+        ([STAY, SWAP], "action-first"),
+        (as_objects(STAY, SWAP), None),
+        (as_objects(*map(sparse.csr_array, (STAY, SWAP))), None),
+    ],
+)
+def test_a_reward_vector_for_each_action_is_not_transposed(transitions, layout):
+    by_action = np.array([[0.0, 1.0], [2.0, 3.0]])
+    for rewards in (list(by_action), as_objects(*by_action), by_action.T):
+        mdp = MDP.from_arrays(transitions, rewards, layout=layout)
+        assert mdp.rewards.tolist() == [0, 2, 1, 3]
+    with pytest.raises(ValueError, match="can be read two ways"):
+        MDP.from_arrays(transitions, by_action.tolist(), layout=layout)
+
+
+@pytest.mark.parametrize("n_rows", [3, 4])
+def test_rows_for_pairs_need_their_indices(n_rows):
+    with pytest.raises(ValueError, match="s_indices and a_indices"):
+        MDP.from_arrays(np.full((n_rows, 2), 0.5), np.arange(n_rows))
+
+
+def test_a_terminal_states_reward_is_paid_or_refused_but_never_dropped():
+    onward = [[[0, 1.0]], [[0, 1.0]]]
+    mdp = MDP.from_arrays(onward, [-1, 10], terminal=[1])
+    assert mdp.P == {0: {0: [(1, 1, -1, False)]}, 1: {0: [(1, 1, 10, True)]}}
+    on_arrival = MDP.from_arrays(onward, np.multiply(onward, 10), terminal=[1])
+    assert on_arrival.P == {0: {0: [(1, 1, 10, True)]}, 1: {0: [(1, 1, 0, True)]}}
+    for rewards in ([-1, -1], [[-1], [10]], [[[0, -1]], [[0, 10]]]):
+        with pytest.raises(ValueError, match="the terminal state 1 has the reward"):
+            MDP.from_arrays(onward, rewards, terminal=[1])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_quantecons_forms_give_quantecons_table(seed):
+    rng = np.random.default_rng(seed)
+    n_states, n_actions = rng.integers(2, 6, size=2)
+    chances = rng.dirichlet(np.ones(n_states), size=(n_states, n_actions))
+    rewards = rng.normal(size=(n_states, n_actions))
+    rewards[(rewards < -0.3) & (rewards < rewards.max(axis=1, keepdims=True))] = -np.inf
+    s, a = rng.permutation(np.argwhere(rewards > -np.inf)).T
+    unused = np.where(np.isinf(rewards)[:, :, None], 7.0, chances)  # Such rows may hold anything.
+    for mdp in (
+        MDP.from_arrays(unused, rewards, layout="state-first"),
+        MDP.from_arrays(chances[s, a], rewards[s, a], s_indices=s, a_indices=a),
+        MDP.from_arrays(sparse.lil_array(chances[s, a]), rewards[s, a], s_indices=s, a_indices=a),
+    ):
+        assert mdp.available.sum() == len(s)
+        for pair in zip(s, a, strict=True):
+            expected = [(p, t, rewards[pair], False) for t, p in enumerate(chances[pair])]
+            assert mdp.outcomes(*pair) == expected

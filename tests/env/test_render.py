@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from gridworld_env import GridWorldEnv, World, load_world, maze
-from gridworld_env.render import Renderer, scenery
+from gridworld_env.render import Renderer, background
 from gridworld_env.render import renderer as render
 
 
@@ -36,23 +36,23 @@ def test_the_picture_shows_each_thing_in_its_cell():
     renderer = Renderer(load_world("4x3"))
     assert cells_with(render.AGENT, renderer) == set()
     assert cells_with(render.AGENT, renderer, 10) == {(3, 1)}
-    assert cells_with(scenery.GOOD, renderer) == {(4, 3)}
-    assert cells_with(scenery.BAD, renderer) == {(4, 2)}
-    assert cells_with(scenery.FILLS["wall"], renderer) == {(2, 2)}
+    assert cells_with(background.GOOD, renderer) == {(4, 3)}
+    assert cells_with(background.BAD, renderer) == {(4, 2)}
+    assert cells_with(background.FILLS["wall"], renderer) == {(2, 2)}
     assert cells_with(render.SLIP, renderer, 9, (8, 0)) == {(1, 1), (2, 1)}
     assert cells_with(render.SLIP, renderer, 9, (8, 1)) == set()
 
 
 def test_the_picture_shows_wind_cliffs_and_jumps():
     windy, cliff, jumps = (Renderer(load_world(name)) for name in ("windy", "cliff", "jumps"))
-    assert {x for x, _ in cells_with(scenery.WIND, windy)} == set(range(4, 10))
-    assert cells_with(scenery.FILLS["cliff"], cliff) == {(x, 1) for x in range(2, 12)}
-    assert {(2, 5), (2, 1), (4, 5), (4, 3)} <= cells_with(scenery.JUMP, jumps)
+    assert {x for x, _ in cells_with(background.WIND, windy)} == set(range(4, 10))
+    assert cells_with(background.FILLS["cliff"], cliff) == {(x, 1) for x in range(2, 12)}
+    assert {(2, 5), (2, 1), (4, 5), (4, 3)} <= cells_with(background.JUMP, jumps)
 
 
 def test_an_exit_of_minus_one_is_good_only_as_a_shortest_paths_goal():
-    assert cells_with(scenery.GOOD, Renderer(load_world("cliff"))) == {(12, 1)}
-    assert cells_with(scenery.GOOD, Renderer(load_world("4x3", step_reward=-1))) == {(4, 3)}
+    assert cells_with(background.GOOD, Renderer(load_world("cliff"))) == {(12, 1)}
+    assert cells_with(background.GOOD, Renderer(load_world("4x3", step_reward=-1))) == {(4, 3)}
 
 
 def test_rewards_and_intentions_change_the_picture():

@@ -1,12 +1,12 @@
 """What each symbol of a map means."""
 
 import math
-import re
 from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from .. import checks
+from ..mdp.fields import NUMBER
 from ..mdp.names import DASHES, Cell
 
 Kind = Literal["floor", "start", "wall", "exit", "cliff", "jump"]
@@ -32,17 +32,20 @@ STANDARD = {
 }
 STANDARD_HELP = ". _ F (floor), # (wall), S (start), G H or a number (exit), C (cliff)"
 
-NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
-
 
 def meaning(symbol: str, legend: Mapping[str, Any]) -> Tile | None:
     """The tile that `symbol` stands for, or None. Letter case counts only in a tie."""
     if symbol in legend:
         return _defined_tile(legend[symbol])
-    if tile := _standard_tile(symbol):
-        return tile
-    alike = [entry for key, entry in legend.items() if key.casefold() == symbol.casefold()]
-    return _defined_tile(alike[0]) if len(alike) == 1 else None
+    keys = other_cases(symbol, legend)
+    return _defined_tile(legend[keys[0]]) if len(keys) == 1 else _standard_tile(symbol)
+
+
+def other_cases(symbol: str, legend: Mapping[str, Any]) -> list[str]:
+    """The keys of the legend that `symbol` may stand for, if it is not defined as it is written."""
+    if symbol in legend or symbol in STANDARD:
+        return []
+    return [key for key in legend if key.casefold() == symbol.casefold()]
 
 
 def checked_legend(legend: object, settings: Collection[str]) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .faults import faults
 from .legend import Tile, meaning
-from .map_faults import faults
 
 MAX_CELLS = 4_000_000
 
@@ -47,6 +47,21 @@ def check_size(width: int, height: int) -> None:
         raise ValueError(f"a {width:,} x {height:,} map is past the limit of {MAX_CELLS:,} cells")
 
 
+def as_text(drawn: Any, legend: Mapping[str, Any]) -> str:
+    """A map's text with plain line ends, from text or from rows that are text or lists of cells."""
+    if not isinstance(drawn, str):
+        if not isinstance(drawn, list | tuple | np.ndarray):
+            raise TypeError(f"a map must be a string with a line for each row, not {drawn!r}")
+        between = "" if " " in legend else "\t"
+        rows = (between.join(map(_text, row)) if np.ndim(row) else _text(row) for row in drawn)
+        drawn = "\n".join(row.rstrip("\r\n") for row in rows)
+    return "\n".join(drawn.removeprefix("\N{BYTE ORDER MARK}").splitlines()) + "\n"
+
+
+def _text(written: object) -> str:
+    return written.decode() if isinstance(written, bytes) else str(written)
+
+
 def read_map(text: str, legend: Mapping[str, Any]) -> Grid:
     """Split `text` into cells and give each its meaning."""
     first_line, lines = _trimmed_lines(text, legend)
@@ -75,12 +90,14 @@ def read_map(text: str, legend: Mapping[str, Any]) -> Grid:
 def _trimmed_lines(text: str, legend: Mapping[str, Any]) -> tuple[int, list[str]]:
     """The number of the map's first line, and its lines without the blank ones around them."""
     lines = text.splitlines()
-    width = max(map(len, lines), default=0)
+    width = max((len(line.rstrip()) for line in lines), default=0) or max(
+        map(len, lines), default=0
+    )
     empty_row = re.compile(r"[^\S\t]*" if "" in legend else r'[\s,;"]*')
     filled = [
         number
         for number, line in enumerate(lines)
-        if not empty_row.fullmatch(line) or (" " in legend and len(line) == width > 0)
+        if not empty_row.fullmatch(line) or (" " in legend and len(line) >= width > 0)
     ]
     if not filled or (text.isspace() and " " not in legend):
         raise ValueError('the map is empty; it needs rows of cells, such as "S . . +1"')
@@ -122,14 +139,31 @@ def _csv_splitter(delimiter: str) -> Splitter:
 
 def _plain_splitter(lines: list[str], legend: Mapping[str, Any]) -> Splitter:
     if " " in legend:
-        return list
-    if _most(lines, lambda line: len(line.split(maxsplit=1)) > 1):
+        width = _width_with_spaces(lines, legend)
+        return lambda line: list(line[:width])
+    if _most(lines, lambda line: len(line.split(maxsplit=1)) > 1) and not _is_drawing(
+        lines, legend
+    ):
         return str.split
     # With one word a line, "+1" above "S" is a column of cells; "10" above "01" is two rows.
     words = {line.strip() for line in lines}
     if any(len(word) == 1 for word in words) and all(meaning(word, legend) for word in words):
         return str.split
     return lambda line: list(line.strip())
+
+
+def _width_with_spaces(lines: list[str], legend: Mapping[str, Any]) -> int:
+    """Spaces at the ends of lines are cells if every line has them and no wall shuts them out."""
+    drawn, shortest = max(len(line.rstrip()) for line in lines), min(map(len, lines))
+    edge = (meaning(line[drawn - 1 : drawn], legend) for line in lines)
+    return drawn if all(tile == Tile("wall") for tile in edge) else max(drawn, shortest)
+
+
+def _is_drawing(lines: list[str], legend: Mapping[str, Any]) -> bool:
+    """Whether each character is a cell, as an unbroken line as long as all the others shows."""
+    lines = [line.strip() for line in lines]
+    unbroken = (line for line in lines if " " not in line and not meaning(line, legend))
+    return len(set(map(len, lines))) == 1 and any(len(set(line)) <= 2 for line in unbroken)
 
 
 def _without_empty_margins(rows: list[list[str]]) -> tuple[int, list[list[str]]]:

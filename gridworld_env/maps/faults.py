@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .legend import STANDARD_HELP, Tile
+from .legend import STANDARD_HELP, Tile, other_cases
+
+CODE = re.compile(r"\d([.,]0+(e\+00)?)?")  # A digit, also as a program writes floats.
 
 Rows = list[list[str]]
 Fault = tuple[int, int, str]  # The row and the column, from 0, and the problem with its remedy.
@@ -20,9 +22,10 @@ def faults(
 ) -> Iterator[Fault]:
     """The map's faults, given how often each symbol occurs and the tiles of the known ones."""
     for symbol in counts:
-        if symbol not in tiles or (symbol not in legend and _may_be_thousands(symbol, delimiter)):
+        doubt = symbol in tiles and _doubt(symbol, counts, legend, delimiter)
+        if doubt or symbol not in tiles:
             row = next(number for number, cells in enumerate(rows) if symbol in cells)
-            problem = _unreadable(symbol, symbol in tiles, outermost=row in (0, len(rows) - 1))
+            problem = doubt or _unknown(symbol, counts, tiles, row in (0, len(rows) - 1))
             yield row, rows[row].index(symbol), problem
     yield from _uneven_rows(rows)
     if "2" not in legend:
@@ -30,27 +33,46 @@ def faults(
     yield from _lack_of_floor(tiles, counts, legend)
 
 
-def _may_be_thousands(symbol: str, delimiter: str | None) -> bool:
+def _doubt(
+    symbol: str, counts: Counter[str], legend: Mapping[str, Any], delimiter: str | None
+) -> str | None:
+    """Why a symbol that has a meaning may have been written with another in mind."""
+    if symbol in legend:
+        return None
+    if used := [key for key in other_cases(symbol, legend) if key in counts]:
+        return (
+            f"the map has both {used[0]!r} and {symbol!r}, and the legend defines only "
+            f"{used[0]!r}; define {symbol!r} too, or write them alike"
+        )
+    if CODE.fullmatch(symbol) and any(map(CODE.fullmatch, legend)):
+        left = ", ".join(sorted(s for s in counts if CODE.fullmatch(s) and s not in legend))
+        return (
+            f"the legend gives some digits a meaning, but not {left}; define each, as "
+            f'{{"{symbol}" = "S"}} for a start or {{"{symbol}" = "+{symbol}"}} for an exit'
+        )
     mark = "[.,]" if delimiter == ";" else ","
-    return bool(re.fullmatch(rf"\D?[1-9]\d{{0,2}}{mark}\d{{3}}", symbol))
-
-
-def _unreadable(symbol: str, is_number: bool, outermost: bool) -> str:
-    if is_number:
+    if re.fullmatch(rf"\D?[1-9]\d{{0,2}}{mark}\d{{3}}", symbol):
         return (
             f"{symbol!r} may be thousands or a decimal; "
             "write it without the separator, or add a 0 after the decimals"
         )
+    return None
+
+
+def _unknown(symbol: str, counts: Counter[str], tiles: Mapping[str, Tile], outermost: bool) -> str:
     if not symbol.strip():
         return (
             "the cell is blank; write . for floor or # for a wall, or say what a blank is "
             f'in the legend: {{"{symbol}" = "."}}'
         )
     shown = symbol if len(symbol) <= 20 else symbol[:20] + "..."
-    advice = (
-        f"unknown symbol {shown!r}; use {STANDARD_HELP}, "
-        f'or define it in the legend: {{"{shown}" = "#"}}'
-    )
+    advice = f"unknown symbol {shown!r}; use {STANDARD_HELP}"
+    is_run_of_cells = re.search(r"[#._]{2}|#\w|\w#|(\W)\1|(\w)\2\2|[%@*]\S|\S[%@*]", symbol)
+    if not is_run_of_cells:
+        advice += f', or define it in the legend: {{"{shown}" = "#"}}'
+    others = [repr(s) for s in counts if s not in tiles and s != symbol and len(s) == 1]
+    if len(symbol) == 1 and others:
+        advice += f", and likewise {', '.join(others[:8])}"
     if re.fullmatch(r"[-+|=]+", symbol):
         advice += (
             ". If it is a number's sign, put spaces between the cells and none after the sign, "
@@ -60,7 +82,7 @@ def _unreadable(symbol: str, is_number: bool, outermost: bool) -> str:
         advice += ". Write a row on each line, without brackets or quotes"
     elif outermost:
         advice += ". If the line is a title or a note, remove it: a map has no comments"
-    if re.search(r"[#._]{2}|#\w|\w#", symbol):
+    if is_run_of_cells:
         advice += '. If each character is a cell, spaces too, put {" " = "."} in the legend'
     return advice
 
@@ -112,4 +134,8 @@ def _lack_of_floor(
             "reward as step_reward. If digits stand for floor and walls, say so in the legend: "
             '{"0" = ".", "1" = "#"}'
         )
+        if others := sorted(set(filter(CODE.fullmatch, numbers)) - {"0", "1"}):
+            problem += (
+                f", and likewise for {', '.join(others)}, with S for a start and G for a goal"
+            )
         yield 0, 0, problem

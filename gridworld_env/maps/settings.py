@@ -3,35 +3,14 @@
 import dataclasses
 import difflib
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Literal
 
 import numpy as np
 
 from .. import checks
 from .legend import checked_legend
-
-Move = tuple[int, int]  # (dx, dy), with y up
-
-
-class Action(NamedTuple):
-    name: str
-    arrow: str
-    move: Move
-
-
-COMPASS = (
-    Action("up", "↑", (0, 1)),
-    Action("right", "→", (1, 0)),
-    Action("down", "↓", (0, -1)),
-    Action("left", "←", (-1, 0)),
-    Action("up-right", "↗", (1, 1)),
-    Action("down-right", "↘", (1, -1)),
-    Action("down-left", "↙", (-1, -1)),
-    Action("up-left", "↖", (-1, 1)),
-    Action("stay", "○", (0, 0)),
-)
-ACTION_SETS = {2: (COMPASS[3], COMPASS[1]), 4: COMPASS[:4], 8: COMPASS[:8], 9: COMPASS}
+from .moves import ACTION_SETS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,12 +57,7 @@ class Settings:
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with `changes` made. A legend adds to the one that is there."""
-        names = list(vars(self))
-        for name in changes:
-            if name not in names:
-                close = difflib.get_close_matches(name.lower(), names, n=1)
-                hint = f" (did you mean {close[0]}?)" if close else ""
-                raise TypeError(f"unknown setting {name!r}{hint}; choose from {', '.join(names)}")
+        refuse_unknown(changes, vars(self))
         changed = dataclasses.replace(self, **changes)
         ahead, *slips = changed.turn_chances
         if "slip" in changes and not ahead and min(slips) > 0 and max(slips) > 0.5:
@@ -112,6 +86,15 @@ class Settings:
     def __str__(self) -> str:
         """The settings in force, on one line."""
         return ", ".join(f"{name}={_show(value)}" for name, value in self.as_dict().items())
+
+
+def refuse_unknown(given: Iterable[str], names: Collection[str]) -> None:
+    """Raise for the first keyword that is not one of `names`."""
+    for name in given:
+        if name not in names:
+            close = difflib.get_close_matches(name.lower(), names, n=1)
+            hint = f" (did you mean {close[0]}?)" if close else ""
+            raise TypeError(f"unknown setting {name!r}{hint}; choose from {', '.join(names)}")
 
 
 def _show(value: object) -> str:

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from ..worlds.legend import Tile
-from ..worlds.world import World
-from .pen import Colour, Pen, Point, font, sketch
+from ..maps.legend import Tile
+from ..maps.terrain import Terrain
+from .shapes import Colour, Pen, Point, font, sketch
 
 # Good and bad are Okabe and Ito's green and vermilion, which colour-blind readers tell apart.
 WHITE = (255, 255, 255)
@@ -31,12 +31,12 @@ SMALLEST_LABELLED = 16
 MOST_JUMP_ARROWS = 24
 
 
-def centre(world: World, state: int) -> Point:
+def centre(world: Terrain, state: int) -> Point:
     row, column = divmod(state, world.width)
     return complex(column, row) + MIDDLE
 
 
-def paint_cells(world: World, size: int) -> Image.Image:
+def paint_cells(world: Terrain, size: int) -> Image.Image:
     """The map, at `size` pixels to a cell. Each distinct cell is drawn once, then copied."""
     symbols, tiles = world.grid.symbols, world.grid.tiles
     goal_rewards = np.unique(world.cell_rewards[world.goals])
@@ -55,7 +55,7 @@ def paint_cells(world: World, size: int) -> Image.Image:
     return image
 
 
-def with_axes(cells: Image.Image, world: World, size: int) -> tuple[Image.Image, int]:
+def with_axes(cells: Image.Image, world: Terrain, size: int) -> tuple[Image.Image, int]:
     """`cells` in a margin that numbers the columns and rows, and the width of that margin."""
     margin = 28
     image = ImageOps.expand(ImageOps.expand(cells, 2, INK), margin - 2, WHITE)
@@ -114,7 +114,7 @@ def _draw_label(pen: Pen, symbol: str, tile: Tile, height: float) -> None:
         pen.text(MIDDLE, symbol, height, JUMP)
 
 
-def _draw_jumps(image: Image.Image, world: World, size: int) -> None:
+def _draw_jumps(image: Image.Image, world: Terrain, size: int) -> None:
     links = [(cell, to) for cell, cells in world.jumps.items() for to in cells if to != cell]
     if len(links) > MOST_JUMP_ARROWS:
         return
