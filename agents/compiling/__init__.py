@@ -1,7 +1,20 @@
-"""Runs ordinary methods of ordinary objects as machine code. It knows nothing of learning."""
+"""Runs ordinary methods of ordinary objects as machine code. It knows nothing of learning.
 
-from .call import compiled_run
-from .functions import compiled_as, numbers
-from .objects import Compilable, CompileError
+`reach` finds the code that an object's `run` can come to, `records` lays out the fields that this
+code names, and `call` runs it. Only `backend` imports Numba, and only to compile something new.
+"""
 
-__all__ = ["Compilable", "CompileError", "compiled_as", "compiled_run", "numbers"]
+from .call import compiled_run, is_cached, is_ready
+from .objects import Compilable, CompileError, compiled_as, numbers
+from .subset import obstacle
+
+__all__ = [
+    "Compilable",
+    "CompileError",
+    "compiled_as",
+    "compiled_run",
+    "is_cached",
+    "is_ready",
+    "numbers",
+    "obstacle",
+]

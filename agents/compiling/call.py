@@ -1,33 +1,150 @@
 """Calls an object's `run` method, which takes two integers, as machine code."""
 
 import functools
+import hashlib
+import threading
+import weakref
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from numba import types
+import numpy as np
 
-from gridworld_env.jit import Kernel
+from gridworld_env import jit
 
-from .numba_type import ObjectType, entry_for
-from .objects import Compilable, Layout, pack, unpack
+from .objects import Compilable, CompileError
+from .reach import Reach
+from .records import GENERATOR, Constant, Layout, Plan, Record
+
+_SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
+_OWN_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()
+
+
+class Program:
+    """The machine code for all records with one reach and one set of layouts."""
+
+    def __init__(self, reach: Reach, layouts: tuple[Layout, ...], digest: str) -> None:
+        self.plan, self.digest = Plan(layouts, reach.assigned), digest
+        self.functions, self.is_theirs = reach.functions, bool(reach.theirs)
+        # A user's method can hand any index to ours. A function of numbers cannot.
+        self.checks_all = not all(jit.is_ours(layout.cls.__module__) for layout in layouts) or any(
+            function in reach.methods for function in reach.theirs
+        )
+        self.loaded: Callable[[int, int, int], None] | None = None
+        self.failure: CompileError | None = None
+        run = self
+
+        def entry(address: int, first: int, second: int) -> None:
+            run(address, first, second)  # type: ignore[operator]
+
+        entry.__name__ = f"{layouts[0].cls.__name__}_{digest[:24]}"
+        self.kernel = jit.Kernel(entry, keep=reach.is_portable and not self.is_theirs)
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        from .backend.entry import type_of_run
+
+        return type_of_run(self)
+
+    def load(self) -> Callable[[int, int, int], None]:
+        """The code, which takes a record's address and `run`'s arguments. This may compile it."""
+        if self.failure:
+            raise CompileError(str(self.failure), self.failure.reason)
+        if self.loaded is None:
+            try:
+                self.loaded = self.kernel.for_arguments(0, 0, 0)
+            except CompileError as error:
+                self.failure = CompileError(str(error), error.reason)
+                raise CompileError(str(error), error.reason) from None
+        return self.loaded
+
+
+_by_digest: dict[str, Program] = {}
+_by_reach: weakref.WeakKeyDictionary[Reach, dict[Any, Program]] = weakref.WeakKeyDictionary()
+_choosing = threading.Lock()
+
+
+def program_for(record: Record) -> Program:
+    """The program that can run `record`."""
+    reach, layouts = record.reach, record.layouts
+    with _choosing:
+        known = _by_reach.setdefault(reach, {})
+        if (program := known.get(layouts)) is None:
+            forms = [
+                (reach.classes.index(cls), [(name, _text(kind)) for name, kind in fields])
+                for cls, fields in layouts
+            ]
+            digest = hashlib.sha256(repr((_OWN_DIGEST, reach.digest, forms)).encode()).hexdigest()
+            program = _by_digest.get(digest)
+            if program is None or not program.loaded:  # It would compile classes of the past.
+                program = _by_digest[digest] = Program(reach, layouts, digest)
+            known[layouts] = program
+    return program
+
+
+def _text(kind: Any) -> Any:
+    return kind.text if isinstance(kind, Constant) else kind
 
 
 def compiled_run(thing: Compilable) -> Callable[[int, int], None]:
-    """`thing.run` as machine code, for one call. A new layout is compiled or loaded here."""
-    layout, values = pack(thing)
-    code = _machine_code(layout)  # type: ignore[arg-type]
-    return lambda first, second: unpack(thing, layout, code(values, first, second))
+    """`thing.run` as machine code, for one call. New code is compiled or loaded here.
+
+    Users' code stops wherever Python might act differently, such as on an overflow or a division
+    by zero. Then the call is undone and made again as plain Python, which settles it.
+    """
+    plain: Callable[[int, int], None] = thing.run  # type: ignore[attr-defined]
+    if jit.DISABLED:
+        return plain
+    record = Record(thing)
+    program = program_for(record)
+    refuse_shared_constants(record)
+    code = program.load()
+
+    def run(first: int, second: int) -> None:
+        words = program.plan.pack(record)
+        undo = _undoer(record) if program.is_theirs else None
+        try:
+            code(words.ctypes.data, first, second)
+        except Exception:
+            if undo is None:
+                program.plan.unpack(words, record)
+                raise
+        else:
+            return program.plan.unpack(words, record)
+        undo()
+        return plain(first, second)
+
+    return run
 
 
-@functools.cache
-def _machine_code(layout: Layout) -> Any:
-    root = ObjectType(layout)
-    entry = entry_for(root.name)
-    layouts = [part.layout for part in root.with_parts()]
-    if any(part.frozen is not None for part in layouts):
-        compiled: Any = Kernel(entry, keep=False)
-    else:
-        modules = {base.__module__ for part in layouts for base in part.cls.__mro__[:-1]}
-        compiled = Kernel(entry, modules)
-    # Calling the entry point skips Numba's look at each argument's type, which is slow.
-    return compiled.dispatcher.compile((root.storage, types.int64, types.int64))
+def refuse_shared_constants(record: Record) -> None:
+    """Compiled code has its own copy of a global array, so no attribute may write to that array."""
+    for constant, _ in record.reach.arrays:
+        for array in record.shared:
+            if type(array) is not GENERATOR and np.may_share_memory(constant, array):
+                raise CompileError("an array is used both as an attribute and as a global")
+
+
+def _undoer(record: Record) -> Callable[[], None]:
+    arrays = [(a, a.copy()) for a in record.shared if type(a) is np.ndarray and a.flags.writeable]
+    states = [
+        (g.bit_generator, g.bit_generator.state) for g in record.shared if type(g) is GENERATOR
+    ]
+
+    def undo() -> None:
+        for array, before in arrays:
+            array[...] = before
+        for generator, state in states:
+            generator.state = state
+
+    return undo
+
+
+def is_ready(thing: Compilable) -> bool:
+    """Whether this process has the machine code for `thing`."""
+    return program_for(Record(thing)).loaded is not None
+
+
+def is_cached(thing: Compilable) -> bool:
+    """Whether the machine code for `thing` is on disk. This does not import Numba."""
+    return program_for(Record(thing)).kernel.is_cached

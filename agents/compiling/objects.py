@@ -1,19 +1,24 @@
-"""Takes an object apart into values that Numba accepts, and puts the results back."""
+"""What the code that is to be compiled needs to know about compiling."""
 
-from collections.abc import Hashable
-from typing import Any, ClassVar, NamedTuple
+import linecache
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .constants import frozen_into, is_constant
+Function = TypeVar("Function", bound=Callable[..., Any])
+CHOOSERS: dict[object, Callable[..., Any]] = {}
 
 
 class Compilable:
     """An object whose methods run both as plain Python and compiled.
 
     Compiled code can change attributes that are numbers, fill those that are arrays, draw from
-    NumPy generators, and use other `Compilable` objects. It reads strings, tuples, functions and
-    class attributes as constants. It cannot see anything else, or what `python_only` names.
+    NumPy generators, and use other `Compilable` objects. It reads None, strings, tuples, functions
+    and class attributes as constants, and never looks at a branch that they rule out. It cannot
+    see anything else, or what `python_only` names.
     """
 
     python_only: ClassVar[frozenset[str]] = frozenset()
@@ -21,54 +26,38 @@ class Compilable:
 
 
 class CompileError(TypeError):
-    """A function uses something that Numba cannot compile."""
+    """Some code cannot be compiled, or would not mean the same if it were.
+
+    `reason` is one line. It names the place in the user's code, if the cause is there.
+    """
+
+    def __init__(self, message: str, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason or message.partition("\n")[0]
 
 
-class Layout(NamedTuple):
-    """All that the machine code for an object depends on."""
-
-    cls: type[Compilable]
-    fields: tuple[tuple[str, Any], ...]  # Each name, with a type, an array's form or a Layout.
-    constants: tuple[tuple[str, Any], ...]
-    frozen: Hashable  # What a user's code reads from outside the object; None for our own code.
+def blame(file: str, line: int, problem: str) -> str:
+    """One line that gives a place in the source, its text, and what is wrong with it."""
+    text = linecache.getline(file, line).strip()
+    quoted = f" `{text if len(text) <= 80 else text[:77] + '...'}`:" if text else ""
+    return f"{PurePath(file).name}, line {line}:{quoted} {problem}"
 
 
-_SCALARS: dict[type, type] = {
-    **dict.fromkeys((bool, np.bool), bool),
-    **dict.fromkeys((int, np.int64, np.int32), int),
-    **dict.fromkeys((float, np.float64, np.float32), float),
-    np.random.Generator: np.random.Generator,
-}
+def compiled_as(choose: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Decorates a function to be replaced, in compiled code, by `choose(*argument_types)`.
+
+    The types are Numba's. That of a `Compilable` has its class as `.layout.cls`.
+    """
+
+    def register(function: Function) -> Function:
+        CHOOSERS[function] = choose
+        return function
+
+    return register
 
 
-def pack(thing: Compilable) -> tuple[Layout, tuple[Any, ...]]:
-    """The layout of `thing`, and the values of its fields as nested tuples."""
-    fields: list[tuple[str, Any]] = []
-    values, constants = [], []
-    hidden, fixed = thing.python_only, thing.never_changes
-    for name, value in vars(thing).items():
-        if name in hidden:
-            continue
-        kind: Any = _SCALARS.get(type(value))
-        if type(value) is np.ndarray:
-            flags = value.flags
-            kind = (value.dtype, value.ndim, flags.c_contiguous, flags.writeable)
-        elif kind is None and isinstance(value, Compilable):
-            kind, value = pack(value)
-        if kind is not None and name not in fixed:
-            fields.append((name, kind))
-            values.append(value)
-        else:
-            constants.append((name, value if is_constant(value) else NotImplemented))
-    cls = type(thing)
-    return Layout(cls, tuple(fields), tuple(constants), frozen_into(cls, constants)), tuple(values)
-
-
-def unpack(thing: Compilable, layout: Layout, values: tuple[Any, ...]) -> None:
-    """Store what compiled code left in the fields of `thing`."""
-    attributes = vars(thing)
-    for (name, kind), value in zip(layout.fields, values, strict=True):
-        if type(kind) is Layout:
-            unpack(attributes[name], kind, value)
-        else:
-            attributes[name] = value
+@compiled_as(lambda row: lambda row: row)
+def numbers(row: NDArray[np.float64]) -> list[float]:
+    """An array's items to read: a list in plain Python, where that is faster, or else itself."""
+    items: list[float] = row.tolist()
+    return items

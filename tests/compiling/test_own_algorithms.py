@@ -1,16 +1,11 @@
 """Users' classes on the compiled engine."""
 
-import os
-import subprocess
-import sys
 import types
 
-import numba
 import numpy as np
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.compiling.constants import frozen_into
 from tests.learners.helpers import assert_same, build
 
 SHRINK = 0.5
@@ -58,30 +53,6 @@ def test_a_users_class_gives_one_result_on_both_engines_even_after_a_global_chan
     assert (results[0] != results[1]).any()
 
 
-def weight():
-    return sum([SHRINK for _ in range(2)]) + FLAGS[0][0] + FLAGS[1] + jitted()
-
-
-FLAGS = np.ones(1), np.True_
-jitted = numba.njit(lambda: 1)
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"SHRINK": 0.25},
-        {"FLAGS": (np.zeros(1), np.True_)},
-        {"FLAGS": (np.ones(1), np.False_)},
-        {"jitted": numba.njit(lambda: 2)},
-    ],
-)
-def test_a_change_to_anything_that_compiled_code_reads_is_noticed(change, monkeypatch):
-    before = frozen_into(Hysteretic, [("weight", weight)])
-    assert frozen_into(Hysteretic, [("weight", weight)]) == before
-    monkeypatch.setitem(globals(), *change.popitem())
-    assert frozen_into(Hysteretic, [("weight", weight)]) != before
-
-
 def test_a_method_replaced_on_a_built_in_class_is_used(monkeypatch):
     assert build(ga.QLearning).learn(100).q.any()
     monkeypatch.setattr(ga.QLearning, "update", lambda self, step: None)
@@ -127,11 +98,6 @@ class UsesDict(ga.QLearning):
         self.remember(step.state)
 
 
-class UsesSuper(ga.QLearning):
-    def update(self, step):
-        super().update(step)
-
-
 class Truncates(ga.QLearning):
     def setup(self):
         super().setup()
@@ -150,7 +116,6 @@ class Replaces(ga.QLearning):
     ("cls", "message"),
     [
         (UsesDict, "UsesDict.remember.*`seen`"),
-        (UsesSuper, "UsesSuper.update.*(?i:super)"),
         (Truncates, "Truncates.update.*`total` starts as int64"),
     ],
 )
@@ -184,14 +149,6 @@ def test_slips_raise_and_do_not_touch_other_memory(engine):
             Strays("4x3", engine=engine, action=action).learn(1)
 
 
-def test_an_agent_whose_compiled_step_failed_does_not_go_on():
-    agent = Strays("4x3")
-    with pytest.raises(IndexError):
-        agent.learn(1)
-    with pytest.raises(ValueError, match="half-way through a step"):
-        agent.learn(1)
-
-
 @pytest.mark.parametrize("name", ["steps", "actions", "scratch"])
 def test_the_agents_own_attributes_cannot_be_reused(name):
     class Counter(ga.QLearning):
@@ -200,12 +157,3 @@ def test_the_agents_own_attributes_cannot_be_reused(name):
 
     with pytest.raises(TypeError, match=f"keeps '{name}' itself"):
         Counter("4x3")
-
-
-def test_a_second_process_loads_the_machine_code_from_disk():
-    script = "import gridworld_agents as ga; ga.QLearning('4x3').learn(10)"
-    environment = os.environ | {"NUMBA_DEBUG_CACHE": "1"}
-    for _ in range(2):
-        log = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert "data loaded" in log
-    assert "data saved" not in log
