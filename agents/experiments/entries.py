@@ -38,9 +38,10 @@ class Entry:
         call = (
             AGENTS[one_of(*AGENTS)(given, "an agent's name")] if isinstance(given, str) else given
         )
-        args, keywords = (), {}
+        args: tuple[Any, ...] = ()
+        keywords: dict[str, Any] = {}
         if isinstance(call, functools.partial):
-            call, args, keywords = call.func, call.args, call.keywords
+            args, keywords, call = call.args, call.keywords, call.func
         if not keywords.keys() & {"env", "seed"}:
             if not isinstance(call, type):
                 if callable(call):

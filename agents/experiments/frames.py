@@ -57,7 +57,7 @@ def make_frame(
 def _per_episode(totals: Floats, episodes: Floats) -> Floats:
     """What each episode since the last checkpoint added to a running total; NaN if none ended."""
     added, ended = np.diff(totals, prepend=0), np.diff(episodes, prepend=0)
-    return np.divide(added, ended, out=np.full_like(added, np.nan), where=ended > 0)  # type: ignore[no-any-return]
+    return np.divide(added, ended, out=np.full_like(added, np.nan), where=ended > 0)
 
 
 def list_failures(

@@ -17,6 +17,7 @@ import numpy as np
 
 from gridworld_env.inspection import Env
 
+from ..training.settings import whole_number
 from .arguments import DEFAULT_STEPS
 from .ledgers import tapped
 from .runs import Run
@@ -36,6 +37,8 @@ def train_outside(run: Run) -> None:
     run.start_clock()
     with contextlib.suppress(BudgetSpent), contextlib.closing(policies):
         for policy in policies:
+            if tally.is_spent:  # It has caught `BudgetSpent` after all.
+                break
             if policy is not None:  # A table goes on changing after it is given.
                 is_table = isinstance(policy, np.ndarray | dict | list)
                 tally.policy = copy.copy(policy) if is_table else policy
@@ -70,7 +73,7 @@ def _function(setup: Setup, env: Env, seed: int) -> Generator[Any, None, None]:
     args, keywords = _arguments(setup, env, seed)
     result = setup.entry.call(*args, **keywords)
     if isinstance(result, Iterator):
-        result = yield from result  # type: ignore[assignment,func-returns-value]
+        result = yield from result  # type: ignore[func-returns-value]
     yield result
 
 
@@ -79,7 +82,7 @@ def _model(setup: Setup, env: Env, seed: int) -> Generator[Any, None, None]:
     if "policy" in entry.parameters:
         keywords.setdefault("policy", "MlpPolicy")
     envs: Any = env
-    if (count := keywords.pop("n_envs", 1)) != 1:
+    if (count := whole_number(1)(keywords.pop("n_envs", 1), "n_envs")) > 1:
         from stable_baselines3.common.vec_env import DummyVecEnv
 
         envs = DummyVecEnv([lambda: copy.deepcopy(env)] * count)

@@ -37,10 +37,6 @@ class Run:
         marks = self.plan.marks
         return marks[len(self.rows)] if len(self.rows) < len(marks) else math.inf
 
-    def stage_at(self, count: float) -> int:
-        """The stage of the world in which the step or episode of this number was taken."""
-        return max(0, bisect.bisect_left(self.problem.starts, count) - 1)
-
     def start_clock(self) -> None:
         self.resumed = time.thread_time()
 
@@ -60,7 +56,9 @@ class Run:
         self.seconds += time.thread_time() - self.resumed
         row = {"step": counts.steps, "episodes": counts.episodes, "seconds": self.seconds}
         row["episode_return"] = counts.total_return  # The frame takes the differences.
-        stage = self.stage_at(min(self.next_mark, getattr(counts, self.plan.unit)))
+        if self.plan.unit == "steps":
+            row["step"] = self.next_mark  # Even if outside code has stopped short of it.
+        stage = max(0, bisect.bisect_left(self.problem.starts, self.next_mark) - 1)
         if subject is not None:
             if self.problem.is_exact:
                 row |= self._exact(stage, gamma, subject)

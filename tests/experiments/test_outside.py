@@ -65,7 +65,8 @@ def test_a_function_that_takes_the_budget_returns_its_policy_in_time():
         return BEST
 
     assert quick("4x3", train, seeds=1)["gap"].tolist() == pytest.approx([np.nan, 0], nan_ok=True)
-    assert quick("4x3", partial(train, steps=10), seeds=1)["gap"].tolist() == [0, 0]
+    early = quick("4x3", partial(train, steps=10), seeds=1)
+    assert early[["step", "gap"]].to_numpy().tolist() == [[50, 0], [100, 0]]
     with pytest.warns(RuntimeWarning, match="train was stopped at its budget before"):
         assert quick("4x3", partial(train, steps=101))["regret"].notna().all()
 
