@@ -188,7 +188,9 @@ def is_constant(value: object) -> bool:
 
 def is_inlined(value: object) -> bool:
     """Whether `value` is a function that is compiled from its own code, unlike NumPy's."""
-    return type(value) is FunctionType and not (value.__module__ or "").startswith("numpy")
+    if type(value) is not FunctionType:
+        return False
+    return (value.__module__ or "").partition(".")[0] not in ("numpy", "numba")
 
 
 def is_theirs(function: FunctionType) -> bool:

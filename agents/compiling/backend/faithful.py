@@ -184,6 +184,7 @@ METHOD_NAMES = {*ARRAY_METHODS, *GENERATOR_METHODS}
 
 _FOR_ALL = [(max, _extreme(lambda a, b: a > b)), (min, _extreme(lambda a, b: a < b))]
 _FOR_ALL += [(reversed, compiled_as(_choose_reversed)(lambda items: None))]
+_FOR_ALL += [(int, np.int64), (float, np.float64)]  # Numba's own leave narrow numbers narrow.
 _FOR_USERS = [
     *_FOR_ALL,
     (sum, compiled_as(_choose_sum)(lambda items, start=0: None)),

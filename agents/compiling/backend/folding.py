@@ -150,7 +150,6 @@ class Folder:
             return [statement]
         expression, place = statement.value, statement.loc
         value, operation = self.evaluate(expression), getattr(expression, "op", None)
-        before = []
         if isinstance(value, Super):
             statement.value = value.this
         elif operation == "getattr" and isinstance(owner := self.known(expression.value), Super):
@@ -161,19 +160,34 @@ class Folder:
                 statement.value = self.constant(name, value, place)
         elif operation == "getattr" and self.is_theirs and expression.attr in faithful.METHOD_NAMES:
             expression.attr = SAME + expression.attr
-        elif operation == "call" and isinstance(cls := self.known(expression.func), type):
-            given = {*getattr(cls, "_fields", ())[: len(expression.args)], *dict(expression.kws)}
-            for name, default in getattr(cls, "_field_defaults", {}).items():
-                if name not in given and not expression.vararg:
-                    variable = statement.target.scope.make_temp(place)
-                    before.append(ir.Assign(ir.Const(default, place), variable, place))
-                    expression.kws = [*expression.kws, (name, variable)]
-        return [*before, statement]
+        elif operation == "call":
+            return [*self.completed(expression, statement.target.scope), statement]
+        return [statement]
+
+    def completed(self, call: Any, scope: Any) -> list[Any]:
+        """Make `call` use a faithful version and defaults. Returns the statements to add."""
+        added = []
+
+        def variable_for(name: str, value: Any) -> Any:
+            variable = scope.make_temp(call.loc)
+            added.append(ir.Assign(self.constant(name, value, call.loc), variable, call.loc))
+            return variable
+
+        function = self.known(call.func)
+        if (version := faithful.version_of(function, self.is_theirs)) is not function:
+            call.func = variable_for(function.__name__, version)
+        elif isinstance(function, type) and hasattr(function, "_fields") and not call.vararg:
+            given = {*function._fields[: len(call.args)], *dict(call.kws)}
+            defaults = getattr(function, "_field_defaults", {}).items()
+            call.kws = [
+                *call.kws,
+                *[(n, variable_for(n, d)) for n, d in defaults if n not in given],
+            ]
+        return added
 
     def constant(self, name: str, value: Any, place: Any) -> Any:
         if value is None or type(value) in (bool, int, float, str):
             return ir.Const(value, place)
-        value = faithful.version_of(value, self.is_theirs)
         if is_inlined(value):
             value = Inlined(Function(value, self.compiler))
         return ir.Global(name, value, place)

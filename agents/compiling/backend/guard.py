@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import analysis, errors, ir, ir_utils
 
@@ -49,18 +50,32 @@ _WORDS = {types.int64, types.uint64}
 
 def check_before_typing(code: Any) -> None:
     """Python raises on a variable that has not been set, where Numba makes up a value."""
-    blocks, graph = code.blocks, ir_utils.compute_cfg_from_blocks(code.blocks)
-    uses = analysis.compute_use_defs(blocks)
-    unset = analysis.compute_live_map(graph, blocks, uses.usemap, uses.defmap)[min(blocks)]
-    for statement in _statements(code):
-        for variable in read_by(statement):
-            if variable.name in unset and not variable.is_temp:
-                problem = f"`{variable.unversioned_name}` may be read before it is set"
-                raise errors.TypingError(problem, loc=statement.loc)
+    for statement, unset in _unset_variables(code):
+        if unset:
+            raise errors.TypingError(
+                f"`{unset[0]}` may be read before it is set", loc=statement.loc
+            )
         read = vars(statement).get("value")
         is_outside = isinstance(read, ir.Global | ir.FreeVar) and not _is_rewritten(read.value)
         if is_outside and (problem := subset.objection(read.value, read.name)):
             raise errors.TypingError(problem, loc=statement.loc)
+
+
+def _unset_variables(code: Any) -> Iterator[tuple[Any, list[str]]]:
+    """Each statement, with the variables that it reads and that some path to it does not set."""
+    blocks, graph = code.blocks, ir_utils.compute_cfg_from_blocks(code.blocks)
+    sets = analysis.compute_use_defs(blocks).defmap
+    before = dict.fromkeys(blocks, set().union(*sets.values())) | {min(blocks): set()}
+    previous = None
+    while previous != (previous := dict(before)):
+        for label in blocks:
+            for source, _ in graph.predecessors(label):
+                before[label] = before[label] & (before[source] | sets[source])
+    for label, block in blocks.items():
+        known = before[label] | sets[label]
+        for statement in block.body:
+            read = (v for v in read_by(statement) if v.name not in known and not v.is_temp)
+            yield statement, [variable.unversioned_name for variable in read]
 
 
 def _is_rewritten(value: Any) -> bool:
@@ -126,7 +141,11 @@ def _bad_call(state: Any, call: Any, kinds: list[Any], result: Any) -> str | Non
     is_ours = isinstance(callee, Function) and "faithful" not in callee.function.__module__
     if is_ours or isinstance(callee, types.NamedTupleClass):
         return None
-    if subset.is_among(function, (int, float, bool, len, range, enumerate, zip)):
+    if subset.is_among(function, (np.int64, np.float64)):
+        return (
+            None if result in _PLAIN and types.uint64 not in kinds else "this is not a plain number"
+        )
+    if subset.is_among(function, (bool, len, range, enumerate, zip)):
         return None
     if function is isinstance or (function is round and len(call.args) + len(call.kws) > 1):
         return f"this use of `{function.__name__}` does not compile"

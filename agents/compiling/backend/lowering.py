@@ -3,11 +3,13 @@
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir as llvm
 from numba import types
 from numba.core import cgutils, codegen, ir, lowering
 from numba.core.runtime import context as runtime
 from numba.core.runtime.nrtdynmod import incref_decref_ty
+from numba.np import arrayobj
 
 from .. import subset
 from .folding import constant_in, operation_of
@@ -65,6 +67,10 @@ class Lower(lowering.Lower):  # type: ignore[misc]
     def lower_assign(self, kind: Any, statement: Any) -> Any:
         if isinstance(kind, Function) and isinstance(statement.value, ir.Global):
             return self.context.get_dummy_value()
+        source = statement.value
+        source = source.value if isinstance(source, ir.Expr) and source.op == "cast" else source
+        if self.is_checked and isinstance(source, ir.Var) and kind == types.float64:
+            self.stop_unless_exact(source)  # In Python it would stay an integer.
         return super().lower_assign(kind, statement)
 
     def lower_expr(self, kind: Any, expression: Any) -> Any:
@@ -74,7 +80,10 @@ class Lower(lowering.Lower):  # type: ignore[misc]
                 self.incref(owner, self.loadvar(expression.value.name))
                 return self.loadvar(expression.value.name)
             expression.attr = expression.attr.removeprefix(SAME)
-        return super().lower_expr(kind, expression)
+        result = super().lower_expr(kind, expression)
+        if self.is_checked and expression.op == "unary" and kind == types.int64:
+            self.stop_if(self.builder.icmp_signed("==", result, WORD(-(2**63))))
+        return result
 
     def cast(self, variable: Any, kind: Any) -> Any:
         value, own = self.loadvar(variable.name), self.typeof(variable.name)
@@ -92,12 +101,19 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         given = self.typeof(call.args[0].name) if function is not None else None
         if isinstance(given, types.Float) and subset.is_among(function, subset.TO_INTEGER):
             self.stop_unless_below(self.cast(call.args[0], types.float64), 2.0**63)
+        if function is not np.int64 and subset.is_among(function, subset.TO_INTEGER):
+            self.stop_unless_exact(call.args[0])
         result = super().lower_call(kind, call)
         if kind == types.float64 and subset.is_among(function, subset.ROUNDED):
             self.stop_unless_below(result, float("inf"))
         if kind == types.int64 and function is abs:
             self.stop_if(self.builder.icmp_signed("<", result, WORD(0)))
         return result
+
+    def stop_unless_exact(self, variable: Any) -> None:
+        """Stop if it is an integer that no float equals."""
+        if self.typeof(variable.name) == types.int64:
+            self.stop_unless_below(self.cast(variable, types.float64), 2.0**53)
 
     def stop_unless_below(self, value: Any, limit: float) -> None:
         size = self.builder.call(self.module.declare_intrinsic("llvm.fabs", [DOUBLE]), [value])
@@ -141,12 +157,14 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             value = builder.extract_value(pair, 0)
         else:
             if self.is_checked:
-                self.check_operands(operation_meant, sides, result)
+                self.check_operands(operation_meant, sides, expression.op == "inplace_binop")
             return super().lower_binop(kind, expression, operation)
         return self.context.cast(builder, value, result, kind)
 
-    def check_operands(self, operation: Any, sides: Any, result: Any) -> None:
+    def check_operands(self, operation: Any, sides: Any, is_in_place: bool) -> None:
         kinds = [types.unliteral(self.typeof(side.name)) for side in sides]
+        if all(isinstance(kind, types.Array) for kind in kinds) and is_in_place:
+            self.stop_if_overlapping(sides)
         if not all(kind in (types.int64, types.boolean) for kind in kinds):
             return
         left, right = (self.cast(side, types.float64) for side in sides)
@@ -159,10 +177,24 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         elif operation is operator.lshift:
             self.stop_unless_below(self.builder.fmul(left, self.power(DOUBLE(2), right)), 2.0**62)
         elif operation is operator.truediv:  # Python does not round the integers first.
-            self.stop_unless_below(left, 2.0**53)
-            self.stop_unless_below(right, 2.0**53)
+            for side in sides:
+                self.stop_unless_exact(side)
         elif operation in (operator.floordiv, operator.mod):
             self.stop_unless_below(left, 2.0**63)
+
+    def stop_if_overlapping(self, sides: Any) -> None:
+        """NumPy works out `a[1:] += a[:-1]` from a copy, and Numba does not."""
+        context, builder, ends = self.context, self.builder, []
+        for side in sides:
+            kind = self.typeof(side.name)
+            array = context.make_array(kind)(context, builder, self.loadvar(side.name))
+            shape, strides = (
+                cgutils.unpack_tuple(builder, x) for x in (array.shape, array.strides)
+            )
+            ends += arrayobj.get_array_memory_extents(
+                context, builder, kind, array, shape, strides, array.data
+            )
+        self.stop_if(arrayobj.extents_may_overlap(context, builder, *ends))
 
     def power(self, base: Any, exponent: Any) -> Any:
         """C's `pow`, as in Python. LLVM would turn it into products or roots, which round apart."""

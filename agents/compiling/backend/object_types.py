@@ -72,7 +72,9 @@ class ObjectType(types.Type):  # type: ignore[misc]
         if isinstance(member, property):
             return self.compiler.specialise(member.fget, (self,)).return_type
         what = member.what if isinstance(member, Hidden) else f"a {type(member).__name__}"
-        raise errors.TypingError(f"`{name}` is {'not defined' if member is MISSING else what}")
+        raise errors.TypingError(
+            f"`{name}` is {'not made by `setup`' if member is MISSING else what}"
+        )
 
 
 def _type_of(kind: Any) -> Any:
