@@ -15,7 +15,7 @@ from .accelerated.problem import Problem
 from .accelerated.table import pack
 from .accelerated.truncated import returns_within
 from .arrays import Floats
-from .policies import as_chances, certain, checked_actions, follow
+from .policies import Policy, as_chances, certain, checked_actions, follow
 from .reading import read_policy
 from .solvers import value_iteration
 
@@ -39,9 +39,10 @@ def evaluate_policy(
     """
     mdp = as_mdp(source)
     gamma = discount(mdp.gamma, gamma)
-    chances = as_chances(read_policy(policy, source), mdp.available)
-    if horizon is None or _outlasts_episodes(checked_horizon(horizon), mdp, chances, gamma):
-        return value_iteration(follow(mdp, chances), gamma, tol=0).values
+    policy = read_policy(policy, source)
+    if horizon is None or _outlasts_episodes(checked_horizon(horizon), mdp, policy, gamma):
+        return value_iteration(follow(mdp, policy), gamma, tol=0).values
+    chances = as_chances(policy, mdp.available)
     return returns_within(mdp, chances[None], np.arange(mdp.n_states), gamma, int(horizon)).ravel()
 
 
@@ -104,14 +105,14 @@ def _lifetimes(chain: Problem, tol: float) -> Floats:
     return 0.0 - optimise(chain, iterate_values, tol).values
 
 
-def _outlasts_episodes(horizon: int, mdp: MDP, chances: Floats, gamma: float) -> bool:
+def _outlasts_episodes(horizon: int, mdp: MDP, policy: Policy, gamma: float) -> bool:
     """Whether the horizon is too long to matter, which saves stepping through it.
 
     If episodes last at most N steps on average, then every 2N steps end at least half of them.
     """
     if min(mdp.n_states, horizon) < LARGE:
         return False
-    longest = _lifetimes(Problem.of(follow(mdp, chances), gamma), tol=0.5).max() + 1
+    longest = _lifetimes(Problem.of(follow(mdp, policy), gamma), tol=0.5).max() + 1
     return bool(horizon >= 64 * 2 * longest)
 
 

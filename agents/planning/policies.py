@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from gridworld_env import MDP
 from gridworld_env.mdp import TOLERANCE
 
-from .arrays import Flags, Floats, Integers
+from .arrays import Flags, Floats, Integers, Outcomes, outcomes_of
+from .kernels import kernel
 
 Policy = NDArray[Any]
 Describer = Callable[..., str]  # Names a state, or an action in a state, as `MDP.describe` does.
@@ -74,19 +75,47 @@ def checked_chances(given: Policy, available: Flags, describe: Describer) -> Flo
 
 def follow(mdp: MDP, policy: Policy) -> MDP:
     """The Markov chain that a checked policy makes: an MDP whose one action is to follow it."""
-    weights = as_chances(policy, mdp.available).ravel().repeat(np.diff(mdp.offsets))
-    weights *= mdp.probabilities
-    kept = np.flatnonzero(weights)
-    return MDP(
-        kept.searchsorted(mdp.offsets[:: mdp.n_actions]),
-        mdp.next_states[kept],
-        weights[kept],
-        mdp.rewards[kept],
-        mdp.terminated[kept],
-        n_actions=1,
-        start=mdp.scored_start,
-        state_names=mdp.state_names,
-    )
+    chain = chain_outcomes(mdp, as_chances(policy, mdp.available), np.arange(mdp.n_states))
+    return MDP(*chain[1:], n_actions=1, start=mdp.scored_start, state_names=mdp.state_names)
+
+
+def chain_outcomes(mdp: MDP, chances: Floats, states: Integers) -> Outcomes:
+    """A row for each of `states`, with all that can happen there."""
+    table, offsets = outcomes_of(mdp), np.zeros(len(states) + 1, np.int64)
+    columns: list[Any] = [np.empty_like(column) for column in table[2:]]
+    _mix(table, chances, states, np.full(mdp.n_states, -1), Outcomes(1, offsets, *columns))
+    return Outcomes(1, offsets, *(column[: offsets[-1]] for column in columns))
+
+
+@kernel
+def _mix(
+    mdp: Outcomes, chances: Floats, states: Integers, latest: Integers, chain: Outcomes
+) -> None:
+    """Outcomes that several actions share are listed once. `latest` is by next state."""
+    size = 0
+    for place, state in enumerate(states):
+        for action in range(mdp.n_actions):
+            if chances[state, action] == 0:
+                continue
+            row = state * mdp.n_actions + action
+            for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
+                target, reward, ends = mdp.next_states[i], mdp.rewards[i], mdp.terminated[i]
+                j = latest[target]
+                if (
+                    j < chain.offsets[place]
+                    or chain.rewards[j] != reward
+                    or chain.terminated[j] != ends
+                ):
+                    j = latest[target] = size
+                    chain.next_states[j], chain.rewards[j], chain.terminated[j] = (
+                        target,
+                        reward,
+                        ends,
+                    )
+                    chain.probabilities[j] = 0.0
+                    size += 1
+                chain.probabilities[j] += chances[state, action] * mdp.probabilities[i]
+        chain.offsets[place + 1] = size
 
 
 def _unavailable(what: str) -> ValueError:

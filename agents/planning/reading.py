@@ -220,10 +220,8 @@ class PolicyReader:
         if missing and self.mdp:
             rows = as_chances(table, self.available).ravel() > 0
             reached = reachable(self.mdp, rows, self.mdp.scored_start)
-            if missing := [state for state in missing if reached[state]]:
-                raise ValueError(
-                    f"the policy reaches {self.describe(missing[0])}, but has no entry"
-                )
+            if len(gaps := np.intersect1d(missing, reached)):
+                raise ValueError(f"the policy reaches {self.describe(gaps[0])}, but has no entry")
         return table
 
     def _from_model(self, model: Any) -> Policy:

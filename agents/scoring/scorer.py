@@ -208,22 +208,21 @@ class Scorer:
             return horizon_values(self.mdp, self.horizon, self.gamma)[0]
         return self.solution.values
 
-    def _returns(self, policies: Policy) -> Floats:
+    def _returns(self, policies: Policy, floor: float = -math.inf) -> Floats:
         if self.solution is None:
             return limited_returns(self.mdp, policies, self.gamma, self.horizon)
-        return unlimited_returns(self._problem, policies)
+        return unlimited_returns(self._problem, policies, self.solution.values, floor)
 
     def _capped_losses(self, policies: Policy) -> Floats:
-        losses = self.best_return - self._returns(policies)
-        losses[losses <= TIE * abs(self.best_return)] = 0.0
-        dawdling, most = self._dawdling_losses
-        if self.solution is None or not (over := losses > dawdling).any():
-            return losses
-        caps = np.full(over.sum(), max(dawdling, self.value_scale()))
-        if most > dawdling:  # As by falling off a cliff.
-            limited = limited_returns(self.mdp, policies[over], self.gamma, self.horizon)
-            caps = np.maximum(caps, self.best_return - limited)
-        losses[over] = np.minimum(losses[over], caps)
+        best, (cap, most) = self.best_return, self._dawdling_losses
+        losses = best - self._returns(policies, floor=best - most)
+        losses[losses <= TIE * abs(best)] = 0.0
+        if self.solution is not None and (over := losses > cap).any():
+            caps: Any = cap
+            if most > cap:  # As by falling off a cliff.
+                limited = limited_returns(self.mdp, policies[over], self.gamma, self.horizon)
+                caps = np.maximum(cap, best - limited)
+            losses[over] = np.minimum(losses[over], caps)
         return losses
 
     @cached_property
@@ -234,7 +233,8 @@ class Scorer:
         loss = self.best_return - mdp.rewards.min(where=mdp.terminated, initial=0.0)
         costs = np.maximum(-mdp.rewards[~mdp.terminated], 0.0)
         usual = np.median(costs) if len(costs) else 0.0
-        return float(loss + steps * usual), float(loss + steps * costs.max(initial=0.0))
+        cap = max(self.value_scale(), float(loss + steps * usual))  # So that it scales to 1.
+        return cap, max(cap, float(loss + steps * costs.max(initial=0.0)))
 
     def _costs(self, q: Floats, values: Floats) -> Floats:
         counts = self.mdp.available & np.isfinite(values)[:, None]
@@ -265,7 +265,7 @@ class Scorer:
         mdp = self.mdp
         rows = mdp.available if policy is None else as_chances(policy, mdp.available)
         reached = reachable(mdp, rows.ravel() > 0, mdp.start + mdp.scored_start)
-        return np.flatnonzero(reached & np.isfinite(values))
+        return np.sort(reached[np.isfinite(values[reached])])
 
 
 def _stack(name: str, given: ArrayLike, *shape: int) -> Any:

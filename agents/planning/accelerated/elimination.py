@@ -13,10 +13,12 @@ import numpy as np
 from ..arrays import Floats, Indices, Integers
 from ..kernels import kernel
 from .interrupts import interruptibly
-from .table import Table
+from .table import Table, policy_matrix
 
 NARROW = 64  # A policy whose edges to later nodes are at most this long needs no reordering.
 SMALL = 256  # Nor does one with this few nodes.
+THIN = 4  # The most entries for each node in the factors of something like a tree.
+LARGE = 5_000  # From this many nodes, multigrid is quicker than elimination where it works.
 CHUNK = 2_000_000  # The operations between chances for Ctrl-C.
 
 
@@ -38,7 +40,13 @@ class Factors(NamedTuple):
 
 def policy_values(table: Table, choices: Indices) -> Floats:
     """The exact values of a policy that is sure to end."""
-    factors = _factorise(table, choices)
+    factors = _factorise_tree(table, choices)
+    if factors is None and len(choices) == table.end_choice[-1] >= LARGE:
+        from .multigrid import multigrid_values  # It needs SciPy, which is slow to load.
+
+        if (values := multigrid_values(table, choices)) is not None:
+            return values
+    factors = factors or _factorise(table, choices)
     values = table.rewards.take(choices[factors.order])
     _substitute(factors, values)
     return values[factors.place_of]
@@ -46,43 +54,52 @@ def policy_values(table: Table, choices: Indices) -> Floats:
 
 def policy_visits(table: Table, choices: Indices, start: Floats) -> Floats:
     """The expected arrivals at each node, under a policy that is sure to end."""
-    factors = _factorise(table, choices)
+    factors = _factorise_tree(table, choices) or _factorise(table, choices)
     visits = start[factors.order]
     _substitute_transposed(factors, visits)
     return visits[factors.place_of]
 
 
+def _factorise_tree(table: Table, choices: Indices) -> Factors | None:
+    """Going inward adds hardly any entries to a maze of corridors. Give up as soon as it does."""
+    if (n_nodes := len(choices)) <= SMALL:
+        return None
+    factors, row, done = _empty_factors(np.arange(n_nodes)[::-1].copy()), np.zeros(n_nodes), 0
+    while done < n_nodes:
+        done = _eliminate(table, choices, factors, row, done, min(n_nodes, CHUNK))
+        if factors.bounds[2 * done] > THIN * done:
+            return None
+    return factors
+
+
 def _factorise(table: Table, choices: Indices) -> Factors:
     n_nodes = len(choices)
-    order = place_of = np.arange(n_nodes)
-    if n_nodes > SMALL:
-        place_of = _places_for_little_fill(table, choices)
-        order = place_of.argsort()
+    place_of = _places_for_little_fill(table, choices) if n_nodes > SMALL else np.arange(n_nodes)
+    factors, row, done = _empty_factors(place_of), np.zeros(n_nodes), 0
+    while (done := _eliminate(table, choices, factors, row, done, CHUNK)) < n_nodes:
+        if factors.bounds[2 * done] + n_nodes > len(factors.places):
+            for column in factors.places, factors.weights:  # In place, with no second copy.
+                column.resize(len(column) + 2 * n_nodes + len(column) // 8, refcheck=False)
+    return factors
+
+
+def _empty_factors(place_of: Integers) -> Factors:
+    n_nodes, order = len(place_of), np.empty_like(place_of)
+    order[place_of] = np.arange(n_nodes)
     bounds = np.zeros(2 * n_nodes + 1, np.int64)
     places, weights = np.empty(16 * n_nodes, np.uint32), np.empty(16 * n_nodes)
-    row, pivots, leaks = np.zeros(n_nodes), np.empty(n_nodes), np.empty(n_nodes)
-    factors, done = Factors(order, place_of, bounds, places, weights, pivots, leaks), 0
-    while True:
-        done = _eliminate(table, choices, factors, row, done)
-        if done == n_nodes:
-            return factors
-        if bounds[2 * done] + n_nodes > len(places):
-            for column in places, weights:  # In place, which needs no second copy.
-                column.resize(len(column) + 2 * n_nodes + len(column) // 8, refcheck=False)
+    return Factors(order, place_of, bounds, places, weights, np.empty(n_nodes), np.empty(n_nodes))
 
 
 def _places_for_little_fill(table: Table, choices: Indices) -> Integers:
-    from scipy import sparse
-    from scipy.sparse.linalg import spilu
-
-    n_nodes, n_choices = len(choices), int(table.end_choice[-1])
-    first_edge = table.first_edge[: n_choices + 1].view(np.int32)
-    edges = table.weights[: first_edge[-1]], table.targets[: first_edge[-1]].view(np.int32)
-    weights = sparse.csr_array((*edges, first_edge), shape=(n_choices, n_nodes))[choices]
+    n_nodes, weights = len(choices), policy_matrix(table, choices)
     if (weights.indices - weights.tocoo().row).max(initial=0) <= NARROW:
         return np.arange(n_nodes)
 
     def minimum_degree() -> Integers:
+        from scipy import sparse
+        from scipy.sparse.linalg import spilu
+
         # SciPy offers it only as part of a factorisation, so ask for an empty one.
         pattern = sparse.csc_array(sparse.eye_array(n_nodes) + 1e-9 * weights)
         empty = spilu(pattern, 1, 1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
@@ -92,13 +109,15 @@ def _places_for_little_fill(table: Table, choices: Indices) -> Integers:
 
 
 @kernel
-def _eliminate(table: Table, choices: Indices, factors: Factors, row: Floats, place: int) -> int:
+def _eliminate(
+    table: Table, choices: Indices, factors: Factors, row: Floats, place: int, chunk: int
+) -> int:
     """Go on from `place` for one chunk, or until room runs out. Return the place reached."""
     bounds, places, weights = factors.bounds, factors.places, factors.weights
     pending = [np.int64(place)]  # A heap of the places where `row` is not 0.
     pending.pop()
     work = 0
-    while place < len(row) and work < CHUNK and bounds[2 * place] + len(row) <= len(places):
+    while place < len(row) and work < chunk and bounds[2 * place] + len(row) <= len(places):
         choice = choices[factors.order[place]]
         for edge in range(table.first_edge[choice], table.first_edge[choice + 1]):
             target = factors.place_of[table.targets[edge]]

@@ -51,13 +51,13 @@ def end_components(mdp: MDP, rows: Flags) -> tuple[Flags, Integers]:
             return rows, labels
 
 
-def reachable(mdp: MDP, rows: Flags, start: Floats) -> Flags:
-    """The states that an agent may come to act in, using only the flagged rows."""
+def reachable(mdp: MDP, rows: Flags, start: Floats) -> Integers:
+    """The states that an agent may come to act in by the flagged rows, nearest first."""
     seen, found = start > 0, np.empty(mdp.n_states, np.int64)
     roots = seen.nonzero()[0]
     found[: len(roots)] = roots
     _search_forward(outcomes_of(mdp), rows, seen, found, len(roots))
-    return seen
+    return found[: np.count_nonzero(seen)]
 
 
 def mixes_quickly(mdp: MDP) -> bool:

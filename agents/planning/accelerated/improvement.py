@@ -6,6 +6,8 @@ from ..arrays import ROUNDING, Floats, Indices
 from ..kernels import kernel
 from .table import Table, choice_value
 
+TRUSTED_STEPS = 1e9  # For longer episodes, a residual at rounding says too little about the error.
+
 
 @kernel
 def choose_a_way_out(table: Table, choices: Indices, keep: bool) -> None:

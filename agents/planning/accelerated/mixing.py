@@ -7,12 +7,11 @@ leave the same error in every state, and that one can be solved for and removed.
 import numpy as np
 
 from ..arrays import ROUNDING, Floats, Indices
-from .improvement import error_per_residual
+from .improvement import TRUSTED_STEPS, error_per_residual
 from .sweeps import sweep_greedily, sweep_policy
 from .table import Packed, Table
 
 STALLED = 8  # Give up after this many sweeps or rounds that do not halve the change.
-TRUSTED_STEPS = 1e9  # For longer episodes, a residual at rounding says too little about the error.
 
 
 def approach(packed: Packed, tol: float, residuals: list[float]) -> None:

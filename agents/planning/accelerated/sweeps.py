@@ -16,6 +16,7 @@ from .table import Packed, Table, choice_value
 POLICY_SWEEPS = 3  # Cheap sweeps that keep the choices, after each one that reconsiders them.
 STRIDE = 8  # The layers by which the window advances after each such round.
 WIDE = 64  # A window of this many layers is outrunning the values, and waits for them.
+ROUNDS = 48  # The rounds that a policy may take for each node that the window has reached.
 SMALL = 256  # Up to this many nodes, the window is the whole table.
 CHUNK = 2_000_000  # The nodes to visit between chances for Ctrl-C.
 COARSEST = 1e-5  # The relative error up to which rounding may excuse missing the tolerance.
@@ -33,16 +34,21 @@ def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
     window = np.array((0, front, front))  # Its back, its front, and the farthest that it has been.
     changes = np.empty(1024)
     # Elimination costs about as much as √n / 4 rounds. With choices to make, several are needed.
-    eliminations = 1 if table.end_choice[-1] == n_nodes else 8
-    patience = n_nodes * (8 + eliminations * math.isqrt(n_nodes) // 4)
+    is_chain = table.end_choice[-1] == n_nodes
+    patience = n_nodes * (8 + (1 if is_chain else 8) * math.isqrt(n_nodes) // 4)
     steps, size = error_per_residual(table, values, tol)
-    while patience > 0:
+    spent = 0
+    # A policy that wanders holds the window back, and is soon given up.
+    while spent < (
+        min(patience, 2 * n_nodes + ROUNDS * layers[window[2]]) if is_chain else patience
+    ):
         goal = max(tol / steps, ROUNDING * size / 4)
+        most = min(patience - spent, max(2 * n_nodes, 10_000) if is_chain else CHUNK, CHUNK)
         settled, rounds, visits = _sweep_window(
-            table, layers, values, packed.choices, window, goal, min(patience, CHUNK), changes
+            table, layers, values, packed.choices, window, goal, most, changes
         )
         residuals += changes[:rounds].tolist()
-        patience -= visits
+        spent += visits
         if settled:
             steps, size = error_per_residual(table, values, tol)
             error = steps * (residuals[-1] + ROUNDING * size / 8)

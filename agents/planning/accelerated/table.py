@@ -9,7 +9,7 @@ Provided that every loop of the problem loses reward, the Bellman equation has o
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from ..kernels import kernel
 from .graph import mixes_quickly
 from .ordering import order_outward
 from .problem import Problem
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 class Table(NamedTuple):
@@ -80,6 +83,16 @@ def pack(problem: Problem) -> Packed:
     summary = problem.gamma, problem.rewards, problem.leaks
     _fill(outcomes_of(mdp), *summary, states, nodes, table, rows, values)
     return Packed(table, layers, nodes, rows, values, table.first_choice.copy(), mixes)
+
+
+def policy_matrix(table: Table, choices: Indices) -> "csr_array[np.float64]":
+    """The weights of a policy, from node to node."""
+    from scipy.sparse import csr_array
+
+    n_choices = int(table.end_choice[-1])
+    first_edge = table.first_edge[: n_choices + 1].view(np.int32)
+    edges = table.weights[: first_edge[-1]], table.targets[: first_edge[-1]].view(np.int32)
+    return csr_array((*edges, first_edge), shape=(n_choices, len(choices)))[choices]
 
 
 @inline
