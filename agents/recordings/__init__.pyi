@@ -1,5 +1,11 @@
+from .counting import CountedModel as CountedModel
+from .counting import count_model as count_model
+from .counting import estimate_mdp as estimate_mdp
 from .reading import read_episodes as read_episodes
+from .recorded import Recorded as Recorded
+from .replaying import Replayed as Replayed
 from .replaying import replay as replay
+from .replaying import replayed as replayed
 from .watchers import record as record
 from .watchers import trace as trace
 from .watchers import write_log as write_log

@@ -1,202 +1,132 @@
-"""Transition logs: a row for each step, in a CSV file or a frame."""
+"""Transition logs of any length: rows become episodes, a piece at a time."""
 
-import csv
-import io
-import itertools
-import re
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+import collections
+import os
+import pickle
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..planning.arrays import Flags
 from ..training.step import NO_ACTION
-from .fields import complaint, read_flag, read_reward
-from .names import EXIT, Names
+from .columns import MISSING, ColumnReader, Vocabulary
 from .recording import Recording
 
-COLUMNS = ("episode", "state", "action", "reward", "next_state", "terminated")
-NEEDED = ("state", "reward", "next_state", "terminated")
-SPELLINGS = {
-    **{name.replace("_", ""): name for name in (*COLUMNS, "truncated", "next_action")},
-    **dict.fromkeys(("episodeid", "ep"), "episode"),
-    **dict.fromkeys(("observation", "obs", "s"), "state"),
-    **dict.fromkeys(("nextobservation", "nextobs", "s'"), "next_state"),
-    **dict.fromkeys(("terminal", "done"), "terminated"),
-    "a": "action",
-    "r": "reward",
-}
-MOST_TITLE_LINES = 20
-UNQUOTED_CELL = re.compile(r"\(\s*\d+\s*,\s*\d+\s*\)(?= *(?:,|$))", re.MULTILINE)
+PIECE = 200_000  # Rows.
+IN_MEMORY = 30_000_000  # Bytes. More than this wait in a temporary file.
 
 
-class Header(NamedTuple):
-    lines_above: int
-    delimiter: str
+class Log:
+    """A log that has been read once, and can be gone through as often as wanted.
 
+    Args:
+        blocks: its rows, under our names for the columns. `locate` puts their index into words.
+    """
 
-def find_header(text: str) -> Header | None:
-    """Where the names of a log's columns stand, below any title. None if `text` is not a log."""
-    lines = text.split("\n", MOST_TITLE_LINES)[:MOST_TITLE_LINES]
-    known = {
-        Header(above, delimiter): sum(
-            _spelling(name) in SPELLINGS for name in line.split(delimiter)
+    def __init__(
+        self,
+        blocks: Iterable[pd.DataFrame],
+        origin: str,
+        locate: Callable[[int], str],
+        names: Vocabulary,
+    ) -> None:
+        self.origin, self.locate, self.names = origin, locate, names
+        self.ends: Flags | None = None  # The states that end an episode, if no column says so.
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._offsets: list[int] = []  # Of each block in the file.
+        reader = ColumnReader(names, locate)
+        runs = []  # The label of each run of rows from one episode.
+        for rows in filter(len, map(reader, blocks)):
+            self._offsets.append(self._keep(rows))
+            if "episode" in rows:
+                runs.append(_without_repeats(rows["episode"].to_numpy()))
+        self.columns = reader.columns
+        if not self._offsets:
+            raise ValueError(f"{origin} holds no steps, only the names of its columns")
+        if runs and not pd.Index(_without_repeats(np.concatenate(runs))).is_unique:
+            self._gather_episodes()
+
+    def __iter__(self) -> Iterator[Recording]:
+        held = None  # The last rows of a block wait for the row that says how they go on.
+        for block in self._blocks(self._offsets):
+            if held is not None:
+                # A piece does not begin with a last step, which SARSA may have to leave out.
+                steps = self._link(held)
+                done = len(held) - (1 if len(held) < 2 or steps.last[-2] else 2)
+                if done:
+                    yield steps[:done]
+                block = pd.concat([held.iloc[done:], block])
+            held = block
+        assert held is not None
+        yield self._link(held)
+
+    def _keep(self, rows: pd.DataFrame) -> int:
+        offset = self._file.seek(0, os.SEEK_END)
+        pickle.dump(rows, self._file)
+        return offset
+
+    def _blocks(self, offsets: list[int]) -> Iterator[pd.DataFrame]:
+        for offset in offsets:
+            self._file.seek(offset)
+            yield pickle.load(self._file)
+
+    def _gather_episodes(self) -> None:
+        """Put interleaved episodes one after another, in the order in which they began."""
+        counts = (rows["episode"].value_counts(sort=False) for rows in self._blocks(self._offsets))
+        lengths = pd.concat(counts).groupby(level=0, sort=False).sum()
+        groups = lengths.cumsum() // PIECE  # Of episodes, each small enough to sort.
+        parts = collections.defaultdict(list)
+        for rows in self._blocks(self._offsets):
+            for group, part in rows.groupby(groups.loc[rows["episode"]].to_numpy()):
+                parts[group].append(self._keep(part))
+        self._offsets = []
+        for group in groups.unique():
+            rows = pd.concat(self._blocks(parts[group]))
+            order = pd.factorize(rows["episode"])[0].argsort(kind="stable")
+            self._offsets.append(self._keep(rows.iloc[order]))
+
+    def _link(self, rows: pd.DataFrame) -> Recording:
+        """The rows as steps. The last of them counts as the end of its episode."""
+
+        def column(name: str, dtype: type, absent: object = None) -> NDArray[Any]:
+            return rows[name].to_numpy(dtype) if name in rows else np.full(len(rows), absent, dtype)
+
+        states, next_states = column("state", np.int64), column("next_state", np.int64)
+        actions, terminated = column("action", np.int64, NO_ACTION), column("terminated", bool, 0)
+        if self.ends is not None:
+            terminated = self.ends[next_states]
+        next_states = np.where(terminated & (next_states == MISSING), states, next_states)
+        jumps = np.roll(states, -1) != next_states
+        changes = np.diff(rows["episode"], append=0) != 0 if "episode" in rows else jumps.copy()
+        changes[-1] = False
+        truncated = rows["truncated"].to_numpy(bool) if "truncated" in rows else changes
+        last = terminated | truncated | changes
+        last[-1] = True
+        after_the_last = np.where(terminated, NO_ACTION, column("next_action", np.int64, NO_ACTION))
+        steps = Recording(
+            *(states, actions, column("reward", float), next_states),
+            *(terminated, truncated & ~terminated, last),
+            np.where(last, after_the_last, np.roll(actions, -1)),
+            *(column("chance", float, np.nan), rows.index.to_numpy(), self.locate),
         )
-        for (above, line), delimiter in itertools.product(enumerate(lines), ",;\t| ")
-        if not re.search(r"\(\s*\d|^\s*#.* ", line)  # Episodes and notes may hold such words too.
-    }
-    best = max(known, key=known.__getitem__, default=None)
-    return best if best and known[best] > 1 else None
-
-
-def read_csv(text: str, header: Header, origin: str, names: Names) -> Recording:
-    """The steps in the text of a CSV log."""
-    above, delimiter = header
-    text = "\n" * above + text.split("\n", above)[-1]  # A title's quotes must not be parsed.
-    if delimiter == ",":
-        text = UNQUOTED_CELL.sub(r'"\g<0>"', text)
-    try:
-        table = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=delimiter,
-            skiprows=above,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
+        steps.refuse(next_states == MISSING, lambda _: "the next_state is missing")
+        name = self.names.state
+        steps.refuse(
+            np.roll(jumps & ~last, 1),
+            lambda step: (
+                f"the state is {name(states[step])}, but the episode's previous step led to "
+                f"{name(next_states[step - 1])}. Keep an episode's rows in order with none "
+                "missing; for separate transitions, leave out the episode column"
+            ),
         )
-    except pd.errors.ParserError as error:
-        problem = str(error).rpartition("error: ")[2].strip()
-        raise ValueError(f"{origin}: {problem}. Put quotes around values with commas") from None
-
-    def where(row: Any) -> str:
-        # A quoted value may span lines, so rows have to be counted off.
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        for _ in itertools.islice(reader, above + row):
-            pass
-        return f"{origin}, line {reader.line_num + 1}"
-
-    heading = table.iloc[0]
-    rows = table.iloc[1:].set_axis(heading, axis=1)
-    return read_table(rows, origin, where, names)
+        return steps
 
 
-def read_table(
-    table: pd.DataFrame, origin: str, where: Callable[[Any], str], names: Names
-) -> Recording:
-    """The steps in a frame. `where(label)` names the row with that label in the index."""
-    columns = {name: _Column(table.iloc[:, i]) for name, i in _positions(table, origin).items()}
-    # Spreadsheets leave empty rows, and joining two files repeats the header.
-    blank = np.logical_and.reduce([column.read(_is_filler) for column in columns.values()])
-    rows = np.flatnonzero(~blank)
-    if not len(rows):
-        raise ValueError(f"{origin} holds no steps, only the names of its columns")
-    if "episode" in columns:
-        episodes = columns["episode"].groups()
-        rows = rows[episodes[rows].argsort(kind="stable")]  # Episodes may be interleaved.
-
-    def place(step: int) -> str:
-        return where(table.index[rows[step]])
-
-    def read(name: str, reader: Callable[[str], Any], absent: object = None) -> NDArray[Any]:
-        if name not in columns:
-            return np.full(len(rows), absent)
-        try:
-            return columns[name].read(reader, rows)
-        except _UnreadableError as fault:
-            step, text, error = fault.args
-            raise ValueError(f"{place(step)}: {complaint(name, text, error)}") from None
-
-    def read_action(text: str) -> int:
-        return NO_ACTION if text.lower() in ("", EXIT) else names.read_action(text)
-
-    states, terminated = read("state", names.read_state), read("terminated", read_flag)
-    next_states = read("next_state", lambda text: names.read_state(text) if text else -1)
-    next_states = np.where(terminated & (next_states < 0), states, next_states)
-    ends = terminated | read("truncated", read_flag, False)
-    jumps = np.roll(states, -1) != next_states
-    if "episode" in columns:
-        read("episode", _not_empty)
-        last = np.diff(episodes[rows], append=-1) != 0
-    else:
-        last = jumps | (np.arange(len(rows)) == len(rows) - 1)
-    recording = Recording(
-        *(states, read("action", read_action, NO_ACTION), read("reward", read_reward)),
-        *(next_states, terminated, last | ends, read("next_action", read_action, NO_ACTION)),
-        where=place,
-    )
-    recording.refuse(next_states < 0, lambda _: "the next_state is missing")
-    recording.refuse(
-        np.roll(jumps & ~recording.last, 1),
-        lambda step: (
-            f"the state is {names.state(states[step])}, but the episode's previous step led to "
-            f"{names.state(next_states[step - 1])}. Keep an episode's rows in order with none "
-            "missing; for separate transitions, leave out the episode column"
-        ),
-    )
-    return recording
-
-
-class _UnreadableError(Exception):
-    """Holds the step, its text, and what the reader raised."""
-
-
-class _Column:
-    """Reads each distinct value once, which makes a long log quick."""
-
-    def __init__(self, values: "pd.Series[Any]") -> None:
-        self.codes, distinct = pd.factorize(values)  # A missing value gets the code -1.
-        self.texts = [*(str(value).strip() for value in distinct.tolist()), ""]
-
-    def read(self, reader: Callable[[str], Any], rows: Any = slice(None)) -> NDArray[Any]:
-        codes, used = pd.factorize(self.codes[rows])
-        values = []
-        for text in map(self.texts.__getitem__, used.tolist()):
-            try:
-                values.append(reader(text))
-            except ValueError as error:
-                raise _UnreadableError(int((codes == len(values)).argmax()), text, error) from None
-        return np.asarray(np.array(values)[codes])
-
-    def groups(self) -> NDArray[Any]:
-        """A number for each row's text, rising in the order of first appearance."""
-        return pd.factorize(np.array(self.texts, object))[0][self.codes]
-
-
-def _positions(table: pd.DataFrame, origin: str) -> dict[str, int]:
-    headings = [_spelling(heading) for heading in table.columns]
-    positions: dict[str, int] = {}
-    for name in dict.fromkeys(SPELLINGS.values()):
-        # A column's own name comes before its other spellings: `terminated` before `done`.
-        found = _indices(headings, [_spelling(name)]) or _indices(
-            headings, [spelling for spelling, meant in SPELLINGS.items() if meant == name]
-        )
-        if len(found) > 1:
-            raise ValueError(f"{origin} has {len(found)} columns for {name}; keep one")
-        if found:
-            positions[name] = found[0]
-    if missing := [name for name in NEEDED if name not in positions]:
-        raise ValueError(
-            f"{origin} has no column {' or '.join(missing)}; a log has {', '.join(COLUMNS)}"
-        )
-    return positions
-
-
-def _indices(headings: list[str], spellings: Iterable[str]) -> list[int]:
-    return [i for i, heading in enumerate(headings) if heading in spellings]
-
-
-def _spelling(heading: object) -> str:
-    return re.sub(r"[^a-z0-9']", "", str(heading).lower())
-
-
-def _is_filler(text: str) -> bool:
-    return not text or (not text[-1].isdigit() and _spelling(text) in SPELLINGS)
-
-
-def _not_empty(text: str) -> bool:
-    if not text:
-        raise ValueError("must be given on every row")
-    return True
+def _without_repeats(labels: NDArray[Any]) -> NDArray[Any]:
+    return labels[np.r_[True, labels[1:] != labels[:-1]]]

@@ -1,57 +1,81 @@
 """States and actions as people write them, in both directions."""
 
+import contextlib
 import functools
+import operator
 import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from gridworld_env.inspection import encoding
+from gridworld_env.mdp import MDP
+from gridworld_env.mdp.names import parse
+
 from ..layout import grid_layout
+from ..planning import action_spellings
 from ..training.spaces import Numbering
 from .fields import whole
 
 CELL = re.compile(r"[(\[]?\s*(\d+)\s*[,; ]\s*(\d+)\s*[)\]]?")
-SYNONYMS = {"north": "up", "east": "right", "south": "down", "west": "left"}
-SYNONYMS |= {"^": "up", ">": "right", "v": "down", "<": "left"}
 EXIT = "exit"  # What courses call the step in an exit, where every action does the same.
 
 
-def require_indices(env: gym.Env[Any, Any]) -> None:
-    """Refuse an environment whose observations a recording cannot hold."""
-    try:
-        Numbering(env.observation_space, "observation")
-    except (ValueError, TypeError):
-        raise ValueError(
-            f"a log holds states as indices, and {env.observation_space} is not discrete"
-        ) from None
-
-
 class Names:
-    """Cells and action names where an environment is a grid, and otherwise indices."""
+    """What an environment calls its states and actions: cells, its own names, or indices.
+
+    Attributes:
+        mdp: the environment's own, where its states are the ones that an agent learns about.
+        own_states, own_actions: the names that a log holds in place of indices, if any.
+    """
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
-        self.env = env
-        self.grid = grid_layout(env)
+        self.env, shown = env, encoding(env)
+        self.space = (env.unwrapped if shown and shown.ours else env).observation_space
+        is_plain = shown.ours if shown else self.space == env.unwrapped.observation_space
+        self.grid = grid_layout(env) if is_plain else None
+        self.mdp: MDP | None = getattr(env.unwrapped, "mdp", None) if is_plain else None
+        if not isinstance(self.mdp, MDP):
+            self.mdp = None
         self.n_actions = Numbering(env.action_space, "action").size
-        numbers = tuple(map(str, range(self.n_actions)))
-        self.actions = tuple(action.name for action in self.grid.actions) if self.grid else numbers
+        self.own_states = self.own_actions = None
+        if self.grid:
+            self.actions = tuple(action.name for action in self.grid.actions)
+        elif self.mdp:
+            self.actions = tuple(map(self.mdp.action_name, range(self.n_actions)))
+            self.own_states = _unless_indices(self.mdp.state_names)
+            self.own_actions = _unless_indices(self.mdp.action_names)
+        else:
+            self.actions = tuple(map(str, range(self.n_actions)))
 
     @functools.cached_property
-    def _observations(self) -> Numbering:
-        return Numbering(self.env.observation_space, "observation")
+    def observations(self) -> Numbering:
+        return Numbering(self.space, "observation")
 
     @property
     def n_states(self) -> int:
-        return self._observations.size
+        return self.observations.size
+
+    def require_indices(self) -> None:
+        """Refuse an environment whose observations a recording cannot hold."""
+        try:
+            _ = self.observations
+        except (ValueError, TypeError):
+            raise ValueError(
+                f"a log holds states as indices, and {self.space} is not discrete"
+            ) from None
 
     def state(self, state: Any) -> str:
-        """The cell, as "(3, 1)", or without a grid the observation."""
+        """The cell, as "(3, 1)", the state's name, or the observation."""
         if np.ndim(state):  # A network's input.
             return str(tuple(state.round(3).tolist()))
+        if self.mdp:
+            return self.mdp.state_name(state)
         if self.grid is None:
             with np.printoptions(legacy="1.25"):  # (14, 10, 0), and not (np.int64(14), ...
-                return str(self._observations.decode(state))
+                return str(self.observations.decode(state))
         height, width = self.grid.shape
         return f"({state % width + 1}, {height - state // width})"
 
@@ -60,7 +84,12 @@ class Names:
         return self.grid is None or bool(self.grid.exits.flat[state])
 
     def read_state(self, text: str) -> int:
-        """The index of a state, from an index or a cell."""
+        """The index of a state, from an index, a cell, a name or an observation."""
+        if self.mdp and self.own_states:
+            return _named(text, self.mdp.state, self.own_states, "states")
+        if self.grid is None and isinstance(parts := parse(text), tuple):
+            with contextlib.suppress(ValueError, TypeError):
+                return operator.index(self.observations.encode(parts))
         grid, n_states, state = self.grid, self.n_states, whole(text)
         if grid and (cell := CELL.fullmatch(text)):
             x, y, (height, width) = int(cell[1]), int(cell[2]), grid.shape
@@ -78,15 +107,22 @@ class Names:
 
     def read_action(self, text: str) -> int:
         """The index of an action, from an index, a name, an initial or an arrow."""
-        spellings = {name: action for action, name in enumerate(self.actions)}
-        if self.grid:
-            spellings |= {new: spellings[old] for new, old in SYNONYMS.items() if old in spellings}
-            initials = {name[0]: a for name, a in spellings.items() if "-" not in name}
-            if "stay" in spellings:
-                del initials["s"]  # It could also be south.
-            spellings |= initials | {action.arrow: a for a, action in enumerate(self.grid.actions)}
+        if self.mdp and self.own_actions:
+            return _named(text, self.mdp.action, self.own_actions, "actions")
+        spellings = action_spellings(self.actions)
         action = spellings.get(re.sub(r"[\s_]+", "-", text.lower()), whole(text))
         if action is None or not 0 <= action < self.n_actions:
             named = f" or one of {', '.join(self.actions)}" if self.grid else ""
             raise ValueError(f"must be a number from 0 to {self.n_actions - 1}{named}")
         return action
+
+
+def _unless_indices(names: Sequence[Any]) -> Sequence[Any] | None:
+    return None if all(type(name) is int and name == i for i, name in enumerate(names)) else names
+
+
+def _named(text: str, find: Callable[[Any], int], names: Sequence[Any], kind: str) -> int:
+    for spelling in (text, parse(text), text.removeprefix("'")):  # As `write_csv` guards text.
+        with contextlib.suppress(ValueError):
+            return find(spelling)
+    raise ValueError(f"must be one of this problem's {kind}, such as {names[0]}")

@@ -63,8 +63,9 @@ def read_notation(text: str, origin: str, names: Names) -> Recording:
     last = np.diff(line_of, append=0) != 0
     next_states = np.where(last, states, np.roll(states, -1))
     recording = Recording(
-        *(states, actions, rewards, next_states, last, last, np.full(len(last), NO_ACTION)),
-        where=lambda step: f"{origin}, line {line_of[step]}",
+        *(states, actions, rewards, next_states, last, np.zeros_like(last), last),
+        *(np.where(last, NO_ACTION, np.roll(actions, -1)), np.full(len(last), np.nan), line_of),
+        locate=lambda line: f"{origin}, line {line}",
     )
     _warn_of_other_exits(recording, names)
     return recording

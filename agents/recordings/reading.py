@@ -1,44 +1,98 @@
-"""From a file or a frame to a `Recording`."""
+"""From a file or a frame to recorded steps."""
 
+import itertools
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from gridworld_env.sources import Source, make_env
 
-from .logs import find_header, read_csv, read_table
-from .names import Names, require_indices
+from .columns import COLUMNS, Vocabulary, positions
+from .csv_text import MOST_TITLE_LINES, are_rows, find_header, read_blocks
+from .logs import PIECE, Log
+from .names import Names
 from .notation import read_notation
+from .recorded import Recorded
 from .recording import Recording
 
-Episodes = str | os.PathLike[str] | pd.DataFrame
+Episodes = str | os.PathLike[str] | pd.DataFrame | Recorded
 
 
-def read_episodes(episodes: Episodes, env: Source = "4x3") -> pd.DataFrame:
-    """Recorded episodes as a checked transition log, with states and actions as indices.
+def read_episodes(episodes: Episodes, env: Source | None = None) -> pd.DataFrame:
+    """Recorded episodes as a checked transition log.
 
     Args:
-        episodes: a file in the one-episode-a-line notation, a CSV log, or a frame.
+        episodes: a file in the one-episode-a-line notation, a CSV log, a frame or a `Recorded`.
         env: the world that they were recorded in, which gives cells and actions their indices.
     """
-    return read_recording(episodes, Names(make_env(env))).frame()
+    names = names_for(episodes, env)
+    pieces = read_in_world(episodes, names)
+    has_next_actions = isinstance(pieces, Log) and "next_action" in pieces.columns
+    return Recording.joined(pieces).frame(names, has_next_actions)
 
 
-def read_recording(episodes: Episodes, names: Names) -> Recording:
-    require_indices(names.env)
+def names_for(episodes: Episodes, env: Source | None) -> Names:
+    """The names of `env`. Without one, those of a `Recorded`'s own environment, or of 4x3."""
+    if env is None and isinstance(episodes, Recorded):
+        return episodes.names
+    return Names(make_env("4x3" if env is None else env))
+
+
+def read_in_world(episodes: Episodes, names: Names) -> Iterable[Recording]:
+    """The steps, in pieces, of episodes that must say where they end if this world has ends."""
+    names.require_indices()
+    pieces = read_pieces(episodes, names)
+    if isinstance(pieces, Log) and "terminated" not in pieces.columns:
+        mdp = names.mdp
+        if mdp is None or (mdp.terminated & mdp.available.any(axis=1)[mdp.next_states]).any():
+            raise ValueError(
+                f"{pieces.origin} has no column terminated, to say where this world's episodes "
+                "end. For a log from no known world, use estimate_mdp or `gridworld solve`"
+            )
+        pieces.ends = ~mdp.available.any(axis=1)
+    return pieces
+
+
+def read_pieces(episodes: Episodes, names: Vocabulary) -> Iterable[Recording]:
+    """The steps in pieces, which can be gone through many times."""
+    if isinstance(episodes, Recorded):
+        episodes = episodes.log
     if isinstance(episodes, pd.DataFrame):
-        return read_table(episodes, "the frame", lambda label: f"row {label}", names)
+        return _read_frame(episodes, names)
     if not isinstance(episodes, str | os.PathLike):
         raise TypeError(f"episodes must be a path or a DataFrame, not a {type(episodes).__name__}")
     try:
-        text = Path(episodes).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        return _read_file(Path(episodes), names)
+    except UnicodeDecodeError:
         raise ValueError(
-            f"{episodes}, line {line}: not UTF-8 text; save the file as UTF-8 "
-            "(in a spreadsheet, CSV UTF-8)"
+            f"{episodes} is not UTF-8 text; save the file as UTF-8 (in a spreadsheet, CSV UTF-8)"
         ) from None
-    if header := find_header(text):
-        return read_csv(text, header, str(episodes), names)
-    return read_notation(text, str(episodes), names)
+
+
+def _read_frame(frame: pd.DataFrame, names: Vocabulary) -> Log:
+    wanted, labels = positions(frame.columns, "the frame"), frame.index
+    rows = frame.iloc[:, list(wanted.values())].set_axis(list(wanted), axis=1)
+    rows.index = pd.RangeIndex(len(rows))
+    blocks = (rows.iloc[first : first + PIECE] for first in range(0, len(rows), PIECE))
+    return Log(blocks, "the frame", lambda row: f"row {labels[row]}", names)
+
+
+def _read_file(path: Path, names: Vocabulary) -> Iterable[Recording]:
+    with path.open(encoding="utf-8-sig") as file:
+        lines = list(itertools.islice(file, MOST_TITLE_LINES))
+        if header := find_header(lines):
+            blocks = read_blocks(lines, file, header, str(path))
+            return Log(blocks, str(path), lambda line: f"{path}, line {line}", names)
+        if are_rows(lines):
+            raise ValueError(
+                f"{path} has no header: a log's first line must name its columns, such as "
+                f"{','.join(COLUMNS)}"
+            )
+        if not isinstance(names, Names):
+            raise ValueError(
+                f"{path} is not a CSV log with a header such as state,action,reward,next_state. "
+                "Episodes that are written as cells need their world"
+            )
+        return [read_notation("".join(lines) + file.read(), str(path), names)]

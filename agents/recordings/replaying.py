@@ -1,32 +1,28 @@
-"""Learning from recorded episodes, through the same `Agent.observe` as in training."""
+"""Learning from recorded episodes, through the same updates as in training."""
 
-import contextlib
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Iterable
 from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 import pandas as pd
 
-from gridworld_env.sources import Source, make_env
+from gridworld_env import MDP
+from gridworld_env.inspection import why_not_plannable
+from gridworld_env.sources import Source
 
-from ..learners.double_q import DoubleQLearning
-from ..learners.episodes import EpisodicAgent
 from ..learners.monte_carlo import MonteCarloPrediction
-from ..learners.prediction import PredictionAgent
-from ..planning.arrays import Flags, Floats
-from ..training import pacing
+from ..learners.prediction import PredictionAgent, policy_table
+from ..planning.arrays import Flags, Integers
 from ..training.agent import Agent
-from ..training.engines import NEVER, Engine
-from ..training.step import NO_ACTION, Step
-from ..training.watching import Watcher
 from . import validity
-from .actions import bare_exits, with_actions
+from .feeding import feed
 from .names import EXIT, Names
-from .reading import Episodes, read_recording
+from .preparing import Survey, prepared, sure_actions
+from .reading import Episodes, names_for, read_in_world
 from .recording import Recording
 from .watchers import Tracer, Update, trace_frame
 
-WORTH_COMPILING = 100_000  # Steps. Fewer are over before the compiler is.
 Learner = Agent | type[Agent]
 Given = TypeVar("Given", bound=Agent)
 
@@ -74,109 +70,99 @@ def replay(
         trace: whether to return the agent together with a frame of its updates.
         settings: for a class, the keywords to make the agent with.
     """
+    result = replayed(episodes, agent, env=env, policy=policy, trace=trace, **settings)
+    return result.agent if result.updates is None else (result.agent, result.updates)
+
+
+@dataclasses.dataclass(frozen=True)
+class Replayed:
+    """An agent that has learned from a recording, and what that recording showed.
+
+    Attributes:
+        updates: the trace, if one was asked for.
+        visited: the states that a step was taken from. Nothing is known of the others.
+        counts: how often each action was recorded in each state.
+        shows_policy: False where nobody gave a policy to evaluate and no action was recorded.
+    """
+
+    agent: Agent
+    updates: pd.DataFrame | None
+    visited: Flags
+    counts: Integers
+    shows_policy: bool
+    _pieces: Iterable[Recording]
+
+    @property
+    def exit_rewards(self) -> dict[int, float]:
+        """The mean reward of the steps that ended an episode in each state."""
+        ends = (steps[steps.terminated] for steps in self._pieces)
+        paid = pd.concat(pd.Series(steps.rewards, steps.next_states) for steps in ends)
+        means: dict[Any, float] = paid.groupby(level=0).mean().to_dict()
+        return means
+
+    @property
+    def matches_world(self) -> bool:
+        """Whether every recorded reward is one that the world can pay in that state."""
+        if why_not_plannable(self.agent.env):
+            return True
+        mdp = MDP.from_env(self.agent.env)
+        states = np.arange(mdp.n_states).repeat(np.diff(mdp.offsets[:: mdp.n_actions]))
+        noisy = states[:0] if mdp.reward_noise is None else states[mdp.reward_noise > 0]
+        paid = states + 1j * mdp.rewards.astype(np.float32)
+        pairs = (pd.unique(s.states + 1j * s.rewards.astype(np.float32)) for s in self._pieces)
+        return all((np.isin(seen, paid) | np.isin(seen.real, noisy)).all() for seen in pairs)
+
+
+def replayed(
+    episodes: Episodes,
+    agent: Learner = MonteCarloPrediction,
+    *,
+    env: Source | None = None,
+    policy: Any = None,
+    trace: bool = False,
+    **settings: Any,
+) -> Replayed:
+    """`replay`, with what a figure or a table needs in order to show only what is known."""
     if isinstance(agent, Agent):
         if given := [*settings, *([] if env is None else ["env"])]:
             raise TypeError(f"the agent is already made, so replay cannot take {', '.join(given)}")
-        recording = read_recording(episodes, names := Names(agent.env))
+        names = Names(agent.env)
     elif isinstance(agent, type) and issubclass(agent, Agent):
-        env = make_env("4x3" if env is None else env)
-        recording = read_recording(episodes, names := Names(env))
-        if policy is None and issubclass(agent, PredictionAgent):
-            settings["policy"] = _recorded_policy(recording, names)
-        elif "policy" in agent.declared_settings():
-            settings["policy"] = policy
-        agent = agent(env, **{"seed": 0, **settings})
+        names = names_for(episodes, env)
     else:
         raise TypeError(f"agent must be an agent or its class, such as QLearning, not {agent!r}")
+    pieces = read_in_world(episodes, names)
+    survey, shows_policy = Survey(pieces, names), True
+    if isinstance(agent, type):
+        if policy is None and issubclass(agent, PredictionAgent):
+            settings["policy"] = survey.shares(names.mdp.available if names.mdp else True)
+            shows_policy = bool(survey.counts.any())
+        elif "policy" in agent.declared_settings():
+            settings["policy"] = policy
+        agent = agent(names.env, **{"seed": 0, **settings})
 
-    bare = bare_exits(recording, names)
-    recording = _fit_for(agent, recording, policy)
-    if not trace:
-        _feed(agent, recording, bare, None)
-        return agent
-    updates: list[Update] = []
-    tracer = Tracer(agent, updates.append)
-    if (recording.actions[~bare[recording.states]] == NO_ACTION).any():
-        tracer.action_name = lambda step: ""
-    else:
-        tracer.action_name = lambda step: EXIT if bare[step.state] else names.actions[step.action]
-    _feed(agent, recording, bare, tracer)
-    return agent, trace_frame(updates)
-
-
-class ReplayEngine(Engine):
-    """Takes the steps from a recording. All actions of a `bare` exit get the q that one learns."""
-
-    def __init__(self, agent: Agent, recording: Recording, bare: Flags, compiled: bool) -> None:
-        super().__init__(agent)
-        self.compiled, self.first_step = compiled, agent.steps
-        self.states, self.next_states = recording.states, recording.next_states
-        self.actions = np.maximum(recording.actions, 0)  # Any that are still unknown do not matter.
-        self.rewards, self.next_actions = recording.rewards, recording.next_actions
-        self.terminated, self.last = recording.terminated, recording.last
-        self.bare, self.q = bare, _q_tables(agent)
-
-    def run(self, last_step: int, last_episode: int) -> None:
-        agent = self.agent
-        for i in range(agent.steps - self.first_step, last_step - self.first_step):
-            state, next_state = int(self.states[i]), int(self.next_states[i])
-            action, next_action = int(self.actions[i]), int(self.next_actions[i])
-            reward, ended = float(self.rewards[i]), bool(self.terminated[i])
-            cut = bool(self.last[i]) and not ended
-            agent.observe(Step(state, action, reward, next_state, ended, cut, next_action))
-            if self.bare[state]:
-                for q in self.q:
-                    q[state] = q[state, action]
-
-
-def _q_tables(agent: Agent) -> Floats:
-    """A view of the tables in which the agent keeps q, as (k, S, A). There may be none."""
-    if isinstance(agent, DoubleQLearning):
-        return agent.tables
-    shape, q = (agent.n_states, agent.n_actions), vars(agent).get("q")
-    return q[None] if isinstance(q, np.ndarray) and q.shape == shape else np.empty((0, *shape))
-
-
-def _recorded_policy(recording: Recording, names: Names) -> Floats:
-    """Each action's share in each state; where none was recorded, equal shares."""
-    counts = validity.action_counts(recording, names.n_states, names.n_actions)
-    counts[~counts.any(axis=1)] = 1
-    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
-
-
-def _fit_for(agent: Agent, recording: Recording, policy: Any) -> Recording:
-    """The recording with all that `agent` needs filled in, if it may learn from it."""
     validity.refuse_policy_gradient(agent)
+    supplied = sure_actions(None if policy is None else policy_table(agent, policy), names.n_states)
     if isinstance(agent, PredictionAgent):
         # Actions that the agent's own policy supplies are no evidence for or against it.
-        evidence = with_actions(recording, agent, policy)
-        validity.refuse_other_policy(evidence, agent.probabilities, Names(agent.env))
-    own = agent.policy if agent.predicts else None
-    return with_actions(recording, agent, own if policy is None else policy)
+        validity.refuse_other_policy(pieces, supplied, agent.probabilities, names)
+    if policy is None and agent.predicts:
+        supplied = sure_actions(policy_table(agent, agent.policy), names.n_states)
+    if survey.lacks_actions:  # Whatever is wrong is found before anything is learned.
+        for steps in pieces:
+            prepared(steps, agent, supplied, names)
 
-
-def _feed(agent: Agent, recording: Recording, bare: Flags, watcher: Watcher | None) -> None:
-    compiled = watcher is None and len(recording) >= WORTH_COMPILING and agent.engine == "compiled"
-    agent.cut_episode()
-    with _room_for(agent, recording):
-        agent.watcher = watcher or Watcher()
-        try:
-            engine = ReplayEngine(agent, recording, bare, compiled)
-            pacing.train(engine, len(recording), NEVER, None, 1)
-        finally:
-            agent.cut_episode()  # After Ctrl-C, training must not resume a recorded episode.
-            agent.watcher = Watcher()
-
-
-@contextlib.contextmanager
-def _room_for(agent: Agent, recording: Recording) -> Iterator[None]:
-    """While this lasts, an agent that keeps episodes does not cut them at its time limit."""
-    if not isinstance(agent, EpisodicAgent):
-        yield
-        return
-    usual = agent.episode.longest
-    agent.episode.longest = int(np.diff(np.flatnonzero(recording.last), prepend=-1).max(initial=1))
-    try:
-        yield
-    finally:
-        agent.episode.longest = usual
+    updates: list[Update] = []
+    tracer = Tracer(agent, updates.append) if trace else None
+    if (
+        tracer
+        and survey.lacks_actions
+        and (supplied[survey.visited & ~survey.bare_exits] < 0).any()
+    ):
+        tracer.action_name = lambda step: ""
+    elif tracer:
+        bare = survey.bare_exits
+        tracer.action_name = lambda step: EXIT if bare[step.state] else names.actions[step.action]
+    feed(agent, (prepared(steps, agent, supplied, names) for steps in pieces), survey, tracer)
+    frame = trace_frame(updates) if trace else None
+    return Replayed(agent, frame, survey.visited, survey.counts, shows_policy, pieces)

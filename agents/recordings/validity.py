@@ -1,5 +1,7 @@
 """Whether a method may learn from steps that it did not choose."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import bdtr
 
@@ -23,25 +25,26 @@ def refuse_policy_gradient(agent: Agent) -> None:
         )
 
 
-def action_counts(recording: Recording, n_states: int, n_actions: int) -> Integers:
-    """How often each action was recorded in each state."""
-    known = recording.actions != NO_ACTION
-    entries = recording.states[known] * n_actions + recording.actions[known]
-    return np.bincount(entries, minlength=n_states * n_actions).reshape(n_states, n_actions)
-
-
-def refuse_other_policy(recording: Recording, chances: Floats, names: Names) -> None:
-    """Raise if the recorded actions cannot have come from the policy with these chances."""
-    states, actions = recording.states, recording.actions
+def refuse_other_policy(
+    pieces: Iterable[Recording], supplied: Integers, chances: Floats, names: Names
+) -> None:
+    """Raise if the recorded and `supplied` actions cannot have come from these chances."""
     matters = np.ones(len(chances), bool) if names.grid is None else ~names.grid.exits.ravel()
-    recording.refuse(
-        (actions != NO_ACTION) & matters[states] & (chances[states, actions] == 0),
-        lambda step: (
-            f"the action in {names.state(states[step])} is {names.actions[actions[step]]}, which "
-            f"the policy never takes there, so these are not its values. {REMEDY}"
-        ),
-    )
-    counts = action_counts(recording, *chances.shape) * matters[:, None]
+
+    def count(steps: Recording) -> Integers:
+        states = steps.states
+        actions = np.where(steps.actions == NO_ACTION, supplied[states], steps.actions)
+        known = (actions != NO_ACTION) & matters[states]
+        steps.refuse(
+            known & (chances[states, actions] == 0),
+            lambda step: (
+                f"the action in {names.state(states[step])} is {names.actions[actions[step]]}, "
+                f"which the policy never takes there, so these are not its values. {REMEDY}"
+            ),
+        )
+        return np.bincount((states * names.n_actions + actions)[known], minlength=chances.size)
+
+    counts = np.reshape(sum(map(count, pieces)), chances.shape)
     visits = counts.sum(axis=1, keepdims=True)
     so_few = bdtr(counts, visits, chances)  # The chance of an action being this rare, or rarer.
     if so_few.min() < FALSE_ALARM / chances.size:

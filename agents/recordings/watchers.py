@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..files import replacing
 from ..learners.model_based import ModelBased
 from ..training.agent import Agent
 from ..training.step import NO_ACTION, Step
 from ..training.watching import Watcher
-from .logs import COLUMNS
-from .names import Names, require_indices
+from .columns import COLUMNS
+from .names import Names
 
 
 class Update(NamedTuple):
@@ -70,7 +71,7 @@ class Logger(_Counter):
     """Hands each step to `write`, as a row under `columns`."""
 
     def __init__(self, agent: Agent, write: Callable[[tuple[Any, ...]], object]) -> None:
-        require_indices(agent.env)
+        Names(agent.env).require_indices()
         super().__init__(agent)
         self.write = write
         # Where an episode is cut short, no later row shows the action that SARSA had chosen.
@@ -134,7 +135,13 @@ def write_log(
 def logging_to(path: str | os.PathLike[str], agent: Agent) -> Iterator[Logger]:
     """A watcher that writes the log to `path`."""
     logger = Logger(agent, lambda row: writer.writerow(row))
-    with open(path, "w", encoding="utf-8", newline="") as file:
+    interrupt = None
+    with replacing(path) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(logger.columns)
-        yield logger
+        try:
+            yield logger
+        except KeyboardInterrupt as error:
+            interrupt = error  # The rows so far are worth keeping.
+    if interrupt:
+        raise interrupt

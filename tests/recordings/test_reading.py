@@ -73,7 +73,10 @@ def test_a_truncated_column_ends_an_episode(saved):
     [
         ("", "holds no episodes"),
         (HEADER, "holds no steps"),
-        ("state,action,reward\n1,1,1", "no column next_state or terminated"),
+        ("state,action,reward\n1,1,1", "no column next_state"),
+        ("state,action,reward,next_state\n1,1,1,2", "no column terminated"),
+        (LOG.removeprefix(HEADER), "has no header"),
+        ("(1,1),up,-1,(1,2),no\n(1,2),up,-1,(1,3),no", "has no header"),
         (HEADER.replace("action", "state") + "1,1,1,1,1,1", "2 columns for state"),
         (LOG + "\n3,12,0,0,8,0", "line 6: the state '12' must be an index from 0 to 11"),
         (LOG + "3,-1,0,0,8,0", "line 5: the state '-1'"),

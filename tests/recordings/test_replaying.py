@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.recordings import record, replay, replaying
+from gridworld_agents.recordings import feeding, record, replay, replayed
 from gridworld_agents.training import engines
 from gridworld_env import load_world, make_env
 
@@ -74,7 +74,7 @@ def test_replaying_an_agents_log_repeats_its_learning(cls, settings):
 
 def test_long_logs_are_compiled_with_the_same_result(monkeypatch):
     log = record(original := plain(ga.MonteCarloControl), episodes=300)
-    monkeypatch.setattr(replaying, "WORTH_COMPILING", len(log))
+    monkeypatch.setattr(feeding, "WORTH_COMPILING", len(log))
     calls = []
     compiled = engines.compiled_run
     monkeypatch.setattr(engines, "compiled_run", lambda it: calls.append(it) or compiled(it))
@@ -134,7 +134,7 @@ def test_an_exit_with_no_action_has_one_q(saved, action, monkeypatch):
     assert updates["target"].tolist() == [-1, -10, -1 - 5, -10]
     assert agent.q[state((4, 2))].tolist() == [-7.5] * 4
     assert len(set(replay(path, ga.DoubleQLearning).q[state((4, 2))])) == 1
-    monkeypatch.setattr(replaying, "WORTH_COMPILING", 0)
+    monkeypatch.setattr(feeding, "WORTH_COMPILING", 0)
     assert np.array_equal(replay(path, ga.QLearning, learning_rate=0.5).q, agent.q)
 
 
@@ -146,3 +146,15 @@ def test_an_action_named_in_an_exit_is_the_only_one_updated(saved):
 def test_continuous_observations_cannot_be_replayed(saved):
     with pytest.raises(ValueError, match="a log holds states as indices"):
         replay(saved(), ga.NeuralSarsa, env="CartPole-v1")
+
+
+def test_a_replay_says_what_the_recording_showed(saved):
+    result = replayed(saved())
+    assert np.flatnonzero(~result.visited).tolist() == [5, 9, 10, 11]
+    assert result.exit_rewards == {state((4, 3)): 100, state((4, 2)): -100}
+    assert not result.shows_policy
+    assert not result.matches_world
+    assert replayed(saved(), policy=OPTIMAL).shows_policy
+    own = replayed(record(plain(ga.QLearning), 200))
+    assert own.shows_policy
+    assert own.matches_world

@@ -65,3 +65,26 @@ def test_writing_a_log_needs_no_memory_for_its_rows(tmp_path):
         return most
 
     assert peak(1000) + 100_000 > peak(6000)
+
+
+class Stops(ga.QLearning):
+    error = KeyboardInterrupt
+
+    def prepare(self, steps):
+        if self.steps == 100:
+            raise self.error
+        return min(steps, 100 - self.steps)
+
+
+def test_ctrl_c_keeps_the_rows_so_far(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        write_log(plain(Stops), tmp_path / "log.csv", 1000)
+    assert len(read_episodes(tmp_path / "log.csv")) == 100
+
+
+def test_a_failure_leaves_the_earlier_log(tmp_path, monkeypatch):
+    monkeypatch.setattr(Stops, "error", RuntimeError)
+    (path := tmp_path / "log.csv").write_text("earlier")
+    with pytest.raises(RuntimeError):
+        write_log(plain(Stops), path, 1000)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
