@@ -1,7 +1,5 @@
 from . import plots as plots
 from .catalog import AGENTS as AGENTS
-from .checker import AgentCheckError as AgentCheckError
-from .checker import check_agent as check_agent
 from .compiling import CompileError as CompileError
 from .experiments import Scorer as Scorer
 from .experiments import gap as gap
@@ -9,7 +7,9 @@ from .experiments import regret as regret
 from .experiments import summarize as summarize
 from .experiments import sweep as sweep
 from .experiments import write_csv as write_csv
+from .grading import AgentCheckError as AgentCheckError
 from .grading import Report as Report
+from .grading import check_agent as check_agent
 from .grading import grade as grade
 from .lab import Lab as Lab
 from .layout import grid_layout as grid_layout

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gridworld_agents as ga
+from gridworld_agents.grading.grader import RULES
 
 
 class PastTerminal(ga.QLearning):
@@ -57,11 +58,31 @@ class LearnsInAct(ga.QLearning):
         return self.random_action()
 
 
-class Overflows(ga.QLearning):
-    huge = ga.Setting(2**40)
+class KnowsItsEngine(ga.QLearning):
+    def setup(self):
+        super().setup()
+        self.q[:] = 1e-3 * (self.engine == "compiled")
 
-    def act(self, state):
-        return (self.random_action() + self.huge * self.huge % 3) % 2
+
+def q_learner(future=lambda q, step: q[step.next_state].max(), reward=lambda r: r):
+    class Mutant(ga.QLearning):
+        def update(self, step):
+            onward = 0.0 if step.terminated else future(self.q, step)
+            self.move_toward(step, reward(step.reward) + self.gamma * onward)
+
+    return Mutant
+
+
+class NoStepSize(ga.QLearning):
+    def update(self, step):
+        future = 0.0 if step.terminated else self.best_value(step.next_state)
+        self.q[step.state, step.action] = step.reward + self.gamma * future
+
+
+Min = q_learner(lambda q, step: q[step.next_state].min())
+Mean = q_learner(lambda q, step: q[step.next_state].mean())
+SameAction = q_learner(lambda q, step: q[step.next_state, step.action])
+Absolute = q_learner(reward=abs)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +96,12 @@ class Overflows(ga.QLearning):
         (OwnGenerator, "irreproducible seeding", "gymnasium"),
         (Idle, "not learning", "gymnasium"),
         (LearnsInAct, "learning while predicting", "gymnasium"),
-        (Overflows, "engines disagree", "auto"),
+        (Min, "wrong backup", "gymnasium"),
+        (Mean, "wrong backup", "gymnasium"),
+        (SameAction, "wrong backup", "gymnasium"),
+        (NoStepSize, "no step size", "gymnasium"),
+        (Absolute, "losing the reward's sign", "gymnasium"),
+        (KnowsItsEngine, "engines disagree", "auto"),
     ],
 )
 def test_it_names_the_bug_and_no_other(cls, bug, engine):
@@ -87,3 +113,21 @@ def test_it_names_the_bug_and_no_other(cls, bug, engine):
 @pytest.mark.parametrize("cls", ga.AGENTS.values(), ids=list(ga.AGENTS))
 def test_the_built_in_agents_pass(cls):
     assert ga.check_agent(cls) is None
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_each_rule_is_like_itself(name):
+    assert ga.check_agent(ga.AGENTS[name], like=ga.AGENTS[name]) is None
+
+
+@pytest.mark.parametrize(
+    ("cls", "bug"),
+    [
+        (ga.Sarsa, "SARSA's backup"),
+        (q_learner(reward=lambda r: 1.01 * r), "wrong update"),
+        (Mean, "the mean of"),
+    ],
+)
+def test_like_finds_what_the_probes_cannot(cls, bug):
+    with pytest.raises(ga.AgentCheckError, match=bug):
+        ga.check_agent(cls, like=ga.QLearning, engine="gymnasium")

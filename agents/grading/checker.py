@@ -7,8 +7,10 @@ import numpy as np
 
 from gridworld_env import MDP, make_env
 
-from .learners.prediction import PredictionAgent
-from .training.agent import Agent
+from ..learners.prediction import PredictionAgent
+from ..recordings.watchers import record
+from ..training.agent import Agent
+from .grader import RULES, grade, rule_named
 
 GAMMA = 0.5
 STEPS = 20_000
@@ -65,25 +67,34 @@ PROBES = {
         story="pays 1 a step later",
         remedy="multiply the next state's value by `self.gamma`",
     ),
+    "losing the reward's sign": Probe(
+        (END, -1.0, True),
+        right=-1,
+        wrong=0,
+        story="pays -1 and ends",
+        remedy="use `step.reward` as it is",
+    ),
 }
 
 
-def check_agent(cls: type[Agent], **settings: Any) -> None:
+def check_agent(cls: type[Agent], *, like: type | str | None = None, **settings: Any) -> None:
     """Raise `AgentCheckError`, naming the bugs, unless `cls(env, **settings)` passes every check.
 
-    It looks for: not learning, bootstrapping past a terminal, truncation taken for termination,
-    ignoring gamma, tie bias, irreproducible seeding, engines that disagree, and learning while
-    predicting.
+    With `like`, a class that `grade` knows, its updates must also be exactly that rule's.
     """
+    rule = None if like is None else rule_named(like)
     if issubclass(cls, PredictionAgent):
         settings = {"policy": "random", **settings}
 
     def make(env: Any, seed: int = 0, **changes: Any) -> Agent:
         return cls(env, **{**settings, "seed": seed, "gamma": GAMMA, **changes})
 
+    found: dict[str, Any] = _departs_from(rule, make) if rule else {}
     if evidence := _misjudges(make, LEARNS):
-        raise AgentCheckError({"not learning": evidence})
-    found = {name: _misjudges(make, probe) for name, probe in PROBES.items()}
+        raise AgentCheckError(found | {"not learning": evidence})
+    found |= {name: _misjudges(make, probe) for name, probe in PROBES.items()}
+    found["wrong backup"] = _backs_up_a_poor_action(make)
+    found["no step size"] = _keeps_only_the_last_target(make)
     found["tie bias"] = _favours_an_action(make)
     found["irreproducible seeding"] = _ignores_seed(make)
     if not found["irreproducible seeding"]:
@@ -119,6 +130,75 @@ def _misjudges(make: Make, probe: Probe) -> str | None:
     return None if is_right else f"{fact}, but {seen}; {probe.remedy}"
 
 
+def _backs_up_a_poor_action(make: Make) -> str | None:
+    """PROBED is worth its better action, be that the one which led there or the other."""
+    for better in (SAFE, ONWARD):
+        table = {
+            CHOICE: [[(1.0, LATER, 0.3 * GAMMA, True)], [(1.0, PROBED, 0.0, False)]],
+            PROBED: [
+                [(1.0, LATER, 1.0 if action == better else -1.0, True)] for action in range(2)
+            ],
+            LATER: 2 * [[(1.0, LATER, 0.0, True)]],
+        }
+        if (agent := make(MDP.from_table(table, start=CHOICE))).predicts:
+            return None
+        if agent.learn(STEPS).best_actions(CHOICE) != ONWARD:
+            seen = "it avoids that state"
+            if hasattr(agent, "q"):
+                seen = f"it backs up {agent.q[CHOICE, ONWARD] / GAMMA:.2g}"
+            return (
+                f"a state whose actions pay 1 and -1 is worth about 1, but {seen}; back up the "
+                "best action there or the one chosen, not the min, the mean or the same action"
+            )
+    return None
+
+
+def _keeps_only_the_last_target(make: Make) -> str | None:
+    rewards = 0.7, 1.9
+    agent = make(MDP.from_table([2 * [[(0.5, 0, reward, True) for reward in rewards]]]))
+    if not hasattr(agent, "values"):
+        return None
+    values = np.array([agent.learn(200).values[0] for _ in range(10)])
+    if not np.isclose(values[:, None], rewards, rtol=1e-9).any(axis=1).all():
+        return None
+    return (
+        "a state that pays 0.7 or 1.9 at random is worth their mean, but its value is always one "
+        "of the two; move only a fraction of the way to each target, as `self.move_toward` does"
+    )
+
+
+def _departs_from(rule: str, make: Make) -> dict[str, str]:
+    """What `grade` finds in a short run, with chance, ends, cuts and rewards of both signs."""
+    rng, n_states = np.random.default_rng(0), 5
+    table = [
+        [
+            [(1 / 3, int(rng.integers(n_states)), rng.normal(0, 2), ends) for ends in endings]
+            for endings in ([False] * 3, [False] * 3, [False, False, True])
+        ]
+        for _ in range(n_states)
+    ]
+    env = make_env(MDP.from_table(table), max_episode_steps=6)
+    # Constants, in place of schedules and of exploration that the grader cannot follow.
+    declared = make(env).settings
+    wanted = {"learning_rate": 0.3} | ({"epsilon": 0.4} if rule == "expected-sarsa" else {})
+    constants = {name: value for name, value in wanted.items() if name in declared}
+    agent = make(env, gamma=0.8, **constants)
+    name = "model" if rule == "model-based" else "q" if RULES[rule][2] else "values"
+    if not hasattr(agent, name):
+        raise TypeError(f"to be like {rule}, {type(agent).__name__} must have `{name}`")
+    if name != "model":
+        constants["initial_value"] = np.array(getattr(agent, name))
+    if RULES[rule][1] is None:
+        constants["visits"] = declared.get("visits")
+    log = record(agent, episodes=60)
+    report = grade(log, getattr(agent, name), rule, env=env, gamma=0.8, **constants)
+    return (
+        {}
+        if report
+        else dict.fromkeys([" or ".join(report.mistakes) or "wrong update"], report.diagnosis)
+    )
+
+
 def _favours_an_action(make: Make) -> str | None:
     all_alike = MDP.from_table([2 * [[(1.0, 0, 0.0, True)]]])
     if make(all_alike).predicts:
@@ -144,7 +224,7 @@ def _depends_on_engine(make: Make) -> str | None:
     plain = make(_world(LEARNS), engine="gymnasium").learn(1000)
     if _alike(plain, make(_world(LEARNS)).learn(1000)):
         return None
-    return "the compiled run differs from the plain one; look for integers that overflow"
+    return "the compiled run differs from the plain one; look for state that depends on the engine"
 
 
 def _changed_by_predicting(make: Make) -> str | None:

@@ -1,0 +1,263 @@
+"""Finds the version of a rule, right or wrong, that gives a table."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..planning.arrays import Floats
+from ..recordings.names import Names
+from .matching import DOUBLE, Known, Matcher, Range, bounds
+from .mistakes import TARGETS, Mistake, mistakes_in
+from .report import NO_KNOWN_MISTAKE, Report, explained, untested
+from .updates import EPSILON_GREEDY, MAX, MIN
+from .versions import NEXT_ACTION, ONE_OVER_N, Steps, Version
+
+USUAL = {
+    "learning_rate": (0.1, 0.5, 0.01, 0.05, 0.2, 0.3, 0.8, 1.0),
+    "gamma": (0.9, 0.99, 0.95, 1.0, 0.8, 0.5),
+    "spread": (0.1, 0.3, 0.9),
+    "initial": (0.0, 1.0),
+}
+MEANINGS = {"learning_rate": "step size", "gamma": "discount (gamma)", "spread": "epsilon"}
+MEANINGS["initial"] = "initial value"
+LEFT_OPEN = {
+    "initial": "the initial values (give initial_value=)",
+    "unseen_action": "the action chosen after a cut (log it as next_action)",
+    "spread": "how it explored (give epsilon=)",
+}
+MOST_FOR_PAIRS = 30_000  # Steps. Trying mistakes in pairs takes a thousand replays.
+
+
+class Rule(NamedTuple):
+    """What was asked for. `unknown` holds the fields of `version` that nobody gave."""
+
+    name: str
+    version: Version
+    unknown: frozenset[str]
+    known: Known
+    names: Names
+
+
+class Diagnosis:
+    """The verdict on one table. On a pass, `version` is the right version that gives it."""
+
+    def __init__(self, rule: Rule, steps: Steps, table: Floats) -> None:
+        self.rule, self.steps, self.table = rule, steps, table
+        self.matcher = matcher = Matcher(steps, table, rule.known, rule.version)
+        self.starts = (
+            matcher.constant_starts() if "initial" in rule.unknown else [rule.version.initial]
+        )
+        self.version = rule.version.but(initial=self.starts[0])
+        self.mistakes = list(mistakes_in(rule.version, steps, rule.known.must_mask))
+        self.report = self._decide()
+
+    def _decide(self) -> Report:
+        # What gives the table exactly comes before what only could have, right or wrong.
+        if right := self._first_match(self._right_versions()):
+            return self._pass_unless_a_mistake_is_nearer(right)
+        if wrong := self._matching(self.mistakes, self._likely_versions(), exactly=True):
+            return self._fail(wrong)
+        open_ended = (self._with(self._widened(v), None) for v in self._likely_versions(every=True))
+        if right := self._first_match(open_ended):
+            return self._pass_unless_a_mistake_is_nearer(right)
+        widened = [self._widened(version) for version in self._likely_versions()]
+        if wrong := self._matching(self.mistakes, widened) or self._other_numbers(widened):
+            return self._fail(wrong)
+        if (stopped := self._stopped_learning()) is not None:
+            return stopped
+        pairs = self._pairs() if len(self.steps) <= MOST_FOR_PAIRS else []
+        return self._fail(self._matching(pairs, widened[:1]))
+
+    def _right_versions(self) -> Iterator[Version]:
+        base, unknown = self.version, self.rule.unknown
+        options = {"initial": self.starts} | self.matcher.conventions(base)
+        if "learning_rate" in unknown:
+            options["learning_rate"] = [base.learning_rate, ONE_OVER_N]
+        if base.backup == EPSILON_GREEDY and "spread" not in unknown:
+            # Some give all of ε to the actions that are not greedy.
+            width = self.steps.width
+            others = base.spread * width / (width - 1) if _is_numeric(base.spread) else base.spread
+            options["spread"] = [base.spread, others]
+        yield from _combinations(base, options)
+        shows_start = np.isfinite(self.matcher.untouched()).any() and self.starts != [0]
+        if free := {n: USUAL[n] for n in unknown if n != "initial" or not shows_start}:
+            for version in self._likely_versions(every=True, rates=False):
+                found = self.matcher.fitted(version, free)
+                if found.backup != EPSILON_GREEDY or "spread" not in free or found.spread > 1e-4:
+                    yield found
+
+    def _likely_versions(self, every: bool = False, rates: bool = True) -> Iterator[Version]:
+        """The right versions that are worth trying each mistake on, or a few more with `every`."""
+        conventions = self.matcher.conventions(self.version)
+        wanted = {"cut_episodes", "backward", "masked"}
+        if every or self.version.backup is None:
+            wanted |= {"learns_last_step"}
+        if every:
+            wanted |= {"exits_start", "one_exit_value"}
+        options = {name: conventions[name] for name in conventions if name in wanted}
+        options["initial"] = self.starts[: 2 if every else 1]
+        if rates and "learning_rate" in self.rule.unknown:
+            options["learning_rate"] = [ONE_OVER_N, *USUAL["learning_rate"][:5]]
+        return _combinations(self.version, options)
+
+    def _widened(self, version: Version) -> Version:
+        """The version with a range for all that the log leaves open."""
+        if "initial" in self.rule.unknown and (start := self.matcher.random_start()):
+            version = version.but(initial=start)
+        if "spread" in self.rule.unknown:
+            version = version.but(spread=Range(1.0, 0.0))
+        return version
+
+    def _with(self, version: Version, mistake: Mistake | None, exactly: bool = False) -> Version:
+        version = version.but(**mistake.changes) if mistake else version
+        if not exactly and version.backup == NEXT_ACTION and self.steps.unseen.any():
+            return version.but(unseen_action=Range(MIN, MAX))
+        return version
+
+    def _first_match(self, versions: Iterable[Version]) -> Version | None:
+        return next((v for v in versions if self.matcher.error(v) <= self.matcher.tolerance), None)
+
+    def _matching(
+        self, mistakes: Iterable[Mistake], versions: Iterable[Version], exactly: bool = False
+    ) -> list[Mistake]:
+        rights = [(version, self.matcher.run(version)) for version in versions]
+        return [
+            mistake
+            for mistake in mistakes
+            if any(self._explains(self._with(v, mistake, exactly), right) for v, right in rights)
+        ]
+
+    def _explains(self, wrong: Version, right: Floats) -> bool:
+        """Whether `wrong` gives the table, and not just because it could give almost any."""
+        matcher = self.matcher
+        results = [matcher.run(bound) for bound in bounds(wrong)]
+        if np.abs(matcher.outside(self.table, results)).max() > matcher.tolerance:
+            return False
+        with np.errstate(invalid="ignore"):
+            left_open, difference = np.abs([results[-1] - results[0], self.table - right])
+        learned = matcher.touched & np.isfinite(self.table)
+        return len(results) == 1 or bool((left_open < difference)[learned].mean() > 0.25)
+
+    def _pairs(self) -> Iterator[Mistake]:
+        for one, other in itertools.combinations(self.mistakes, 2):
+            if not one.changes.keys() & other.changes.keys():
+                name, remedy = f"{one.name}, and {other.name}", f"{one.remedy}. {other.remedy}"
+                yield Mistake(name, remedy, one.changes | other.changes)
+
+    def _other_numbers(self, versions: list[Version]) -> list[Mistake]:
+        """The rule itself with another constant, or Expected SARSA for any ε."""
+        version = versions[0]
+        fields = [["learning_rate"], ["gamma"]] + [["spread"]] * (version.backup == EPSILON_GREEDY)
+        fields += [["initial"]] * ("initial" not in self.rule.unknown)
+        tries = [*itertools.product(versions, fields), (version, ["learning_rate", "gamma"])]
+        for start, names in tries:
+            found = self.matcher.fitted(self._with(start, None), {n: USUAL[n] for n in names})
+            if self._first_match([found]):
+                name = " and ".join(f"a different {MEANINGS[name]}" for name in names)
+                used = " and ".join(f"{MEANINGS[n]} {getattr(found, n):.4g}" for n in names)
+                return [Mistake(name, f"The table is the rule's with {used}", {})]
+        if version.backup in (MAX, NEXT_ACTION) and self.steps.width > 1:
+            expected = version.but(backup=EPSILON_GREEDY)
+            if self._first_match([self.matcher.fitted(expected, {"spread": USUAL["spread"]})]):
+                return [Mistake("Expected SARSA's backup", TARGETS[version.backup], {})]
+        return []
+
+    def _stopped_learning(self) -> Report | None:
+        """The verdict, if the table is the rule's at the end of an earlier episode."""
+        steps, matcher = self.steps, self.matcher
+        stops = np.sort(steps.time[steps.last])[:-1] + 1
+        for version in self._likely_versions():
+            widened = bounds(self._with(self._widened(version), None))
+            runs = zip(*(matcher.tables(bound, stops) for bound in widened), strict=True)
+            for episodes, (stop, results) in enumerate(zip(stops, runs, strict=True), 1):
+                if np.abs(matcher.outside(self.table, results)).max() <= matcher.tolerance:
+                    later = steps.time >= stop
+                    q = np.where(matcher.weights > 0, results[0], -np.inf)
+                    q = np.where(np.isnan(self.table) | np.isinf(q), q, self.table)[
+                        steps.states[later]
+                    ]
+                    taken = q[np.arange(len(q)), steps.actions[later]]
+                    found = f"The table is {self.rule.name}'s after episode {episodes:,}."
+                    if steps.width > 1 and (taken >= q.max(axis=1)).all() and np.ptp(taken) > 0:
+                        return Report(True, f"{found} The later ones only play its best actions.")
+                    if len(widened) == 1 and not np.array_equal(results[0], matcher.start):
+                        found += " It learned nothing from the later ones."
+                        return Report(False, found, ("episodes left out",), episode=episodes + 1)
+        return None
+
+    def _pass_unless_a_mistake_is_nearer(self, right: Version) -> Report:
+        matcher, self.version = self.matcher, right
+        error, exact = matcher.error(right), DOUBLE * matcher.scale
+        is_open = len(bounds(right)) > 1
+        errors = [matcher.error(self._with(right, m, not is_open)) for m in self.mistakes]
+        # Old updates fade, so a mistake may leave a trace that only double precision shows.
+        nearer = [
+            m for m, e in zip(self.mistakes, errors, strict=True) if e <= exact < error / 1000
+        ]
+        if nearer and not any(matcher.error(v) <= 1000 * exact for v in self._right_versions()):
+            return self._fail(nearer)
+        near = matcher.tolerance if is_open else min(matcher.tolerance, max(exact, 1000 * error))
+        alike = tuple(m.name for m, e in zip(self.mistakes, errors, strict=True) if e <= near)
+        found = f"The table is what {self.rule.name} gives on these {len(self.steps):,} steps"
+        inferred = (
+            f"{MEANINGS[name]} {value if isinstance(value, str) else format(value, '.4g')}"
+            for name in sorted(self.rule.unknown)
+            if isinstance(value := getattr(right, name), str | float) and value != 0
+        )
+        found += f", with {used}." if (used := " and ".join(inferred)) else "."
+        if ranges := [LEFT_OPEN[n] for n, v in vars(right).items() if isinstance(v, Range)]:
+            found += f" It is within the bounds that hold whatever {' and '.join(ranges)}."
+        return Report(True, found + untested(alike), (), alike, error, self._expected())
+
+    def _fail(self, mistakes: Sequence[Mistake]) -> Report:
+        names = self.rule.names
+        self.version = min(
+            (self._with(self._widened(v), None) for v in self._likely_versions()),
+            key=self.matcher.error,
+        )
+        excess, expected = np.abs(self.matcher.excess(self.version)), self.matcher.run(self.version)
+        with np.errstate(invalid="ignore"):
+            differences = np.nan_to_num(np.abs(self.table - expected), nan=1, posinf=np.inf)
+        worst = np.where(excess > min(self.matcher.tolerance, excess.max() / 2), differences, 0)
+        state, action = divmod(int(worst.argmax()), self.steps.width)
+        entry = f"V({names.state(state)})"
+        if self.steps.width > 1:
+            entry = f"q({names.state(state)}, {names.actions[action]})"
+        given = self.table[state, action]
+        found = (
+            f"The table is not what {self.rule.name} gives on these {len(self.steps):,} steps: "
+            f"{entry} is {'missing' if np.isnan(given) else format(given, '.8g')}, not "
+            f"{expected[state, action]:.8g}. "
+        )
+        found += (
+            explained([m[:2] for m in mistakes]) if mistakes else NO_KNOWN_MISTAKE + self._hint()
+        )
+        found_names = tuple(mistake.name for mistake in mistakes)
+        return Report(False, found, found_names, (), float(worst.max()), self._expected())
+
+    def _hint(self) -> str:
+        learned = self.table[self.matcher.touched]
+        if np.array_equal(learned, learned.round()):
+            return " It holds only whole numbers: is it an array of integers?"
+        if "learning_rate" in self.rule.unknown:
+            return " If the step size changes with time, give it as learning_rate=."
+        if self.rule.version.backup == NEXT_ACTION:
+            return " Is the a' of each update the action that is then taken?"
+        if "initial" in self.rule.unknown and self.matcher.touched[self.steps.states].all():
+            return " If the table began with random values, give them as initial_value=."
+        return " Give a copy of the table after each episode to find where it first differs."
+
+    def _expected(self) -> Floats:
+        expected = self.matcher.run(self.version)
+        return expected if self.steps.width > 1 else expected[:, 0]
+
+
+def _combinations(base: Version, options: dict[str, list[Any]]) -> Iterator[Version]:
+    for values in itertools.product(*options.values()):
+        yield base.but(**dict(zip(options, values, strict=True)))
+
+
+def _is_numeric(amount: Any) -> bool:
+    return isinstance(amount, float | np.ndarray)
