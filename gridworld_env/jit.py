@@ -44,7 +44,7 @@ class Kernel:
         self._dispatcher: Any = None
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        if self._dispatcher is None and (DISABLED or is_interpreting.get()):
+        if DISABLED or (is_interpreting.get() and not self.is_loaded):
             return self.plain(*args, **keywords)
         return (self._dispatcher or self.dispatcher)(*args, **keywords)
 

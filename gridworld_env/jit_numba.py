@@ -1,6 +1,7 @@
 """The side of a `Kernel` that needs Numba: compiling, and a disk cache that is safe to trust."""
 
 import contextlib
+import gc
 import hashlib
 import os
 import pickle
@@ -85,6 +86,9 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
         for announce in jit.announcers[-1:]:
             self.scope.enter_context(announce(self.kernel.function.__name__))
         self.scope.enter_context(event.install_listener("numba:run_pass", _BetweenPasses()))
+        if gc.isenabled():  # Compiling makes many objects, and collecting them as it goes is slow.
+            gc.disable()
+            self.scope.callback(gc.enable)
         config.reload_config()
         if config.BOUNDSCHECK == 0:  # It would switch off the checks that we ask for by name.
             config.BOUNDSCHECK = None

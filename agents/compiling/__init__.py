@@ -6,11 +6,13 @@ code names, and `call` runs it. Only `backend` imports Numba, and only to compil
 
 from .call import compiled_run, is_cached, is_ready
 from .objects import Compilable, CompileError, compiled_as, numbers
+from .side_by_side import compile_side_by_side
 from .subset import obstacle
 
 __all__ = [
     "Compilable",
     "CompileError",
+    "compile_side_by_side",
     "compiled_as",
     "compiled_run",
     "is_cached",

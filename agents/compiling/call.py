@@ -66,7 +66,11 @@ _choosing = threading.Lock()
 
 def program_for(record: Record) -> Program:
     """The program that can run `record`."""
-    reach, layouts = record.reach, record.layouts
+    return program_of(record.reach, record.layouts)
+
+
+def program_of(reach: Reach, layouts: tuple[Layout, ...]) -> Program:
+    """The program for records with this reach and these layouts."""
     with _choosing:
         known = _by_reach.setdefault(reach, {})
         if (program := known.get(layouts)) is None:

@@ -182,7 +182,7 @@ GENERATOR_METHODS = {
 }
 METHOD_NAMES = {*ARRAY_METHODS, *GENERATOR_METHODS}
 
-_FOR_ALL = [(max, _extreme(lambda a, b: a > b)), (min, _extreme(lambda a, b: a < b))]
+_FOR_ALL: list[Any] = [(max, _extreme(lambda a, b: a > b)), (min, _extreme(lambda a, b: a < b))]
 _FOR_ALL += [(reversed, compiled_as(_choose_reversed)(lambda items: None))]
 _FOR_ALL += [(int, np.int64), (float, np.float64)]  # Numba's own leave narrow numbers narrow.
 _FOR_USERS = [
@@ -198,5 +198,5 @@ _FOR_USERS = [
 
 def version_of(value: Any, is_theirs: bool) -> Any:
     """What compiled code calls in place of `value`."""
-    versions: Any = _FOR_USERS if is_theirs else _FOR_ALL
+    versions = _FOR_USERS if is_theirs else _FOR_ALL
     return next((version for original, version in versions if original is value), value)

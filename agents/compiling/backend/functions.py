@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
+from types import CodeType
 from typing import Any
 
 import numba
@@ -24,12 +25,16 @@ from .folding import Folder
 from .lowering import Library, Lower, References
 from .object_types import SAME, Function
 
-_READING = [untyped.TranslateByteCode, untyped.FixupArgs, untyped.IRProcessing]
+_READING = [
+    untyped.ExtractByteCode,
+    untyped.TranslateByteCode,
+    untyped.FixupArgs,
+    untyped.IRProcessing,
+]
 _TYPING = [
     *(untyped.GenericRewrites, untyped.RewriteDynamicRaises, untyped.MakeFunctionToJitFunction),
     *(untyped.ReconstructSSA, typed.NopythonTypeInference),
 ]
-_FINISHING = [typed.PreLowerStripPhis, typed.InlineOverloads, typed.NopythonRewrites]
 _FAILURES = (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError)
 
 
@@ -75,10 +80,10 @@ class Specialised:
         self.function, self.args, self.owner = function, args, owner
         self.is_theirs = is_theirs(function)
         is_for_users = function.__module__ == faithful.__name__ and owner.has_users_code
-        self.is_checked = self.is_theirs or is_for_users or owner.checks_all
+        self.is_checked = self.is_theirs or is_for_users
         self.flags = flags = compiler.Flags()
-        flags.nrt, flags.boundscheck = True, self.is_checked
-        flags.error_model = "python" if self.is_checked else "numpy"
+        flags.nrt, flags.boundscheck = True, self.is_checked or owner.checks_all
+        flags.error_model = "python" if flags.boundscheck else "numpy"
         contexts = registry.cpu_target.typing_context, registry.cpu_target.target_context
         self.state = compiler.CompilerBase(*contexts, None, args, None, flags, {}).state
         self._attempt(self._infer_types)
@@ -95,7 +100,7 @@ class Specialised:
                 raise
             raise self._explained(error) from None
 
-    def _explained(self, error: Exception) -> Exception:
+    def _explained(self, error: Exception) -> Any:
         """A fault in users' code is final. One in ours is left for its caller to place."""
         code = self.function.__code__
         text = re.sub(r"\x1b\[\d+m", "", str(error)).replace(SAME, "")
@@ -120,7 +125,9 @@ class Specialised:
             self._refuse_what_is_never_the_same()
         state.func_id = bytecode.FunctionIdentity.from_function(self.function)
         state.lifted, state.lifted_from = (), None
-        self._run([untyped.ExtractByteCode, *_READING, untyped.InlineClosureLikes])
+        self._run(_READING)
+        if any(isinstance(inner, CodeType) for inner in self.function.__code__.co_consts):
+            self._run([untyped.InlineClosureLikes])
         if self.is_theirs:
             _simplify_raising(state.func_ir)
         self.result = Folder(
@@ -152,7 +159,10 @@ class Specialised:
     def _lower(self) -> tuple[Any, Any]:
         jit.release_signals()
         state, context = self.state, self.state.targetctx
-        self._run([*_FINISHING, typed.IRLegalization])
+        self._run([typed.PreLowerStripPhis, typed.InlineOverloads])
+        if any(_is_array_arithmetic(*call) for call in state.calltypes.items()):
+            self._run([typed.NopythonRewrites])  # It fuses the loops.
+        self._run([typed.IRLegalization])
         context.nrt = References(context, True)
         library = Library(context.codegen(), self.function.__qualname__)
         descriptor = funcdesc.PythonFunctionDescriptor.from_specialized_function(
@@ -186,6 +196,11 @@ def _arrange(function: Any, args: Any, keywords: Any, default: Callable[[Any], A
         raise errors.TypingError("a function with *args or **keywords does not compile")
     given = signature.bind(*args, **keywords).arguments
     return [given[n] if n in given else default(p.default) for n, p in signature.parameters.items()]
+
+
+def _is_array_arithmetic(expression: Any, signature: Any) -> bool:
+    is_operator = isinstance(expression, ir.Expr) and expression.op == "binop"
+    return is_operator and isinstance(signature.return_type, types.Array)
 
 
 def _first_sentence(text: str) -> str:

@@ -34,7 +34,7 @@ def _bad_assignment(state: Any, statement: Any) -> str | None:
     if isinstance(given, types.Array):
         update = _definition(state, statement.value)
         source = _definition(state, update.lhs) if _is(update, "inplace_binop") else None
-        if _is(source, "getattr") and source.attr == name:  # As in `self.table *= 2`.
+        if source and _is(source, "getattr") and source.attr == name:  # As in `self.table *= 2`.
             return None
         return f"cannot be replaced by another array: write `self.{name}[:] = ...`"
     field = owner.fields.get(name)
@@ -65,7 +65,9 @@ def _unset_variables(code: Any) -> Iterator[tuple[Any, list[str]]]:
     """Each statement, with the variables that it reads and that some path to it does not set."""
     blocks, graph = code.blocks, ir_utils.compute_cfg_from_blocks(code.blocks)
     sets = analysis.compute_use_defs(blocks).defmap
-    before = dict.fromkeys(blocks, set().union(*sets.values())) | {min(blocks): set()}
+    before: dict[int, set[str]] = dict.fromkeys(blocks, set().union(*sets.values())) | {
+        min(blocks): set()
+    }
     previous = None
     while previous != (previous := dict(before)):
         for label in blocks:

@@ -163,6 +163,9 @@ class Lower(lowering.Lower):  # type: ignore[misc]
 
     def check_operands(self, operation: Any, sides: Any, is_in_place: bool) -> None:
         kinds = [types.unliteral(self.typeof(side.name)) for side in sides]
+        if types.float64 in kinds or operation is operator.truediv:  # Python may not round first.
+            for side in sides:
+                self.stop_unless_exact(side)
         if all(isinstance(kind, types.Array) for kind in kinds) and is_in_place:
             self.stop_if_overlapping(sides)
         if not all(kind in (types.int64, types.boolean) for kind in kinds):
@@ -176,9 +179,6 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             self.stop_unless_below(self.power(left, right), 2.0**62)
         elif operation is operator.lshift:
             self.stop_unless_below(self.builder.fmul(left, self.power(DOUBLE(2), right)), 2.0**62)
-        elif operation is operator.truediv:  # Python does not round the integers first.
-            for side in sides:
-                self.stop_unless_exact(side)
         elif operation in (operator.floordiv, operator.mod):
             self.stop_unless_below(left, 2.0**63)
 

@@ -33,7 +33,9 @@ class ObjectType(types.Type):  # type: ignore[misc]
 
     def __init__(self, layout: Layout, parts: dict[str, Any], compiler: Any, name: str) -> None:
         self.layout, self.compiler = layout, compiler
-        self.kinds = dict(layout.fields) | {n: Hidden("its owner") for n in parts if not parts[n]}
+        self.kinds: dict[str, Any] = dict(layout.fields) | {
+            n: Hidden("its owner") for n in parts if not parts[n]
+        }
         self.fields = {n: t for n, k in self.kinds.items() if (t := parts.get(n) or _type_of(k))}
         self.words, word = {}, 0
         for field, kind in layout.fields:
@@ -72,9 +74,8 @@ class ObjectType(types.Type):  # type: ignore[misc]
         if isinstance(member, property):
             return self.compiler.specialise(member.fget, (self,)).return_type
         what = member.what if isinstance(member, Hidden) else f"a {type(member).__name__}"
-        raise errors.TypingError(
-            f"`{name}` is {'not made by `setup`' if member is MISSING else what}"
-        )
+        what = "not made by `setup`" if member is MISSING else what
+        raise errors.TypingError(f"`{name}` is {what}")
 
 
 def _type_of(kind: Any) -> Any:
