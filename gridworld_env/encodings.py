@@ -98,7 +98,8 @@ class Encoding:
     def _look(self, observation: Any) -> bytes:
         if self.space.shape is None:
             observation = gym.spaces.flatten(self.space, observation)
-        return (np.asarray(observation, self.space.dtype) + 0).tobytes()  # Adding 0 clears -0.0.
+        values = np.asarray(observation, self.space.dtype) + 0  # Adding 0 clears -0.0.
+        return bytes(values.tobytes())
 
     def _try(self, state: int) -> bytes | None:
         try:

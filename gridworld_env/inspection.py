@@ -121,7 +121,7 @@ def why_not_compilable(env: Env) -> str | None:
     return None
 
 
-def _encoders(env: Env) -> list[Env]:
+def _encoders(env: Env) -> list[Any]:
     """The wrappers that change the observation, innermost first."""
     return [w for w in wrappers(env) if isinstance(w, gym.ObservationWrapper)][::-1]
 

@@ -99,10 +99,11 @@ def setting_names(source: Source) -> list[str]:
         base: Any = make_env(source).unwrapped
         if not isinstance(base, TabularEnv):
             return list(inspect.signature(type(base)).parameters)
-        source = base.spec.kwargs.get("mdp") or "4x3"
+        source = (base.spec and base.spec.kwargs.get("mdp")) or "4x3"
     if not _is_tabular(source):
         return list(vars(Settings()))
-    return [*(PROBLEMS[source].parameters if source in PROBLEMS else ()), *SETTINGS]
+    problem = PROBLEMS.get(source) if isinstance(source, str) else None
+    return [*(problem.parameters if problem else ()), *SETTINGS]
 
 
 def discount(source_gamma: float | None, requested: float | None) -> float:

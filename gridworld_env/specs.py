@@ -35,15 +35,17 @@ class Spec(EnvSpec):
 class KeepsSpec:
     """Makes a `Spec` of the one that `gym.make` assigns, if that could not become JSON."""
 
+    _spec: EnvSpec | None = None
+
     @property
     def spec(self) -> EnvSpec | None:
-        return vars(self).get("spec")
+        return self._spec
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
         if spec is not None and not all(isinstance(v, SCALARS) for v in spec.kwargs.values()):
             spec = Spec(**_fields(spec))
-        vars(self)["spec"] = spec
+        self._spec = spec
 
 
 def _fields(spec: EnvSpec) -> dict[str, Any]:

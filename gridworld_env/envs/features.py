@@ -54,12 +54,12 @@ class _Position:
             mdp = getattr(base, "mdp", None)
         if not isinstance(mdp, MDP) or len(_states(env)) != mdp.n_states:
             raise TypeError(f"coordinates needs a gridworld that observes its cells, not {env}")
-        self.table = mdp.coordinates(scaled=scaled).astype(np.float32)
+        self.table: Features = mdp.coordinates(scaled=scaled).astype(np.float32)
         high = np.ones_like(self.table[0]) if scaled else self.table.max(axis=0)
         self.space = gym.spaces.Box(self.table.min(axis=0, initial=0), high)
 
     def __call__(self, observed: Any) -> Features:
-        return self.table.take(observed, axis=0)
+        return self.table.take(observed, axis=0)  # type: ignore[no-any-return]
 
 
 class _Features(gym.ObservationWrapper[Features, Any, Any], RecordConstructorArgs):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ..render.renderer import Renderer
 
 LONGEST_LIST = 50_000
+SHORT_ROW = 8  # Outcomes that are quicker to walk through than to bisect.
 
 
 def _plain(array: Any) -> Any:
@@ -61,7 +62,8 @@ class TabularEnv(KeepsSpec, gym.Env[int, SupportsIndex]):
         # These two are made on first use, as planning and compiled training need neither.
         self._table: tuple[Any, ...] | None = None
         self._starts: Any = None
-        self._is_plain = not mdp.restricted and mdp.reward_noise is None
+        is_sparse = len(mdp.rewards) <= SHORT_ROW * mdp.available.size
+        self._is_plain = is_sparse and not mdp.restricted and mdp.reward_noise is None
         self._has_warned = False
         self.observation_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_states)
         self.action_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_actions)
@@ -90,36 +92,38 @@ class TabularEnv(KeepsSpec, gym.Env[int, SupportsIndex]):
         self.s = bisect_right(self._starts, self.np_random.random())
         if self.render_mode is not None:
             self._moved(None)
-        return self.s, self._info()
+        return self.s, {} if self._is_plain else self._info(self.s)
 
     def step(self, action: SupportsIndex) -> tuple[int, float, bool, bool, dict[str, Any]]:
         try:
             chosen = index(action)
         except TypeError:
             raise TypeError(self._bad_action(action)) from None
-        if not 0 <= chosen < self._n_actions:
+        state, n_actions = self.s, self._n_actions
+        if not 0 <= chosen < n_actions:
             raise ValueError(self._bad_action(chosen))
-        state = self.s
         offsets, cumulative, next_states, rewards, terminated = self._table or self._prepare()
         u = self._np_random.random()  # type: ignore[union-attr]
-        row = state * self._n_actions + chosen
-        first, end = offsets[row], offsets[row + 1]
-        if first == end:
-            if not self._mdp.available[state].any():  # The episode has already ended.
-                return state, 0.0, True, False, self._info()
-            self._has_warned = self._has_warned or warn_unavailable(self._mdp, state, chosen)
-            row += int(self._mdp.available[state].argmax()) - chosen
-            first, end = offsets[row], offsets[row + 1]
-        outcome = bisect_right(cumulative, u, first, end)
+        if self._is_plain:
+            outcome = offsets[state * n_actions + chosen]
+            while cumulative[outcome] <= u:  # This is `draw`, whose call costs a tenth of a step.
+                outcome += 1
+            reward, info = rewards[outcome], {}
+        else:
+            row = state * n_actions + chosen
+            if offsets[row] == offsets[row + 1]:
+                if not self._mdp.available[state].any():  # The episode has already ended.
+                    return state, 0.0, True, False, self._info(state)
+                self._has_warned = self._has_warned or warn_unavailable(self._mdp, state, chosen)
+                row += int(self._mdp.available[state].argmax()) - chosen
+            outcome = bisect_right(cumulative, u, offsets[row], offsets[row + 1])
+            reward, info = rewards[outcome], self._info(next_states[outcome])
+            if (noise := self._mdp.reward_noise) is not None and noise.item(outcome) > 0:
+                reward += noise.item(outcome) * self.np_random.standard_normal()
         self.s = next_state = next_states[outcome]
         if self.render_mode is not None:
             self._moved((state, chosen))
-        if self._is_plain:
-            return next_state, rewards[outcome], terminated[outcome], False, {}
-        reward, noise = rewards[outcome], self._mdp.reward_noise
-        if noise is not None and (deviation := noise.item(outcome)) > 0:
-            reward += deviation * self._np_random.standard_normal()  # type: ignore[union-attr]
-        return next_state, reward, terminated[outcome], False, self._info()
+        return next_state, reward, terminated[outcome], False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are available now, as sb3-contrib's `MaskablePPO` asks."""
@@ -130,9 +134,9 @@ class TabularEnv(KeepsSpec, gym.Env[int, SupportsIndex]):
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_table": None, "_starts": None}  # Views of memory do not pickle.
 
-    def _info(self) -> dict[str, Any]:
+    def _info(self, state: int) -> dict[str, Any]:
         mdp = self._mdp
-        return {"action_mask": mdp.available[self.s].astype(np.int8)} if mdp.restricted else {}
+        return {"action_mask": mdp.available[state].astype(np.int8)} if mdp.restricted else {}
 
     def render(self) -> Any:
         return None

@@ -134,7 +134,7 @@ class TabularVectorEnv(KeepsSpec, VectorEnv[Ints, Any, Any]):
         """Which actions are available now: a row for each copy."""
         if not self._has_reset:
             raise gym.error.ResetNeeded("call reset() before action_masks()")
-        return self.mdp.available[self._copies[STATE]]
+        return np.asarray(self.mdp.available.take(self._copies[STATE], axis=0))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_step": None}

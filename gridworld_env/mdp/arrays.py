@@ -9,7 +9,7 @@ from .columns import check_size
 from .outcomes import vector
 
 Layout = Literal["state-first", "action-first"]
-Ints = NDArray[np.int64]
+Ints = NDArray[np.integer]
 Floats = NDArray[np.float64]
 
 
@@ -38,19 +38,17 @@ def read_arrays(
     paid, per = given.spread("rewards", rewards, row, table.indices)
     ends = is_terminal[table.indices]
     if (unpaid := loops & np.isfinite(paid) & (paid != 0)).any():
-        exits = _paying_exits(paid, per, unpaid, loops, table.indices)
-        ends &= loops | ~np.isin(table.indices, exits)
-        loops_unpaid = loops & ~np.isin(table.indices, exits)
-    else:
-        loops_unpaid = loops
+        to_exit = np.isin(table.indices, _paying_exits(paid, per, unpaid, loops, table.indices))
+        ends &= loops | ~to_exit
+        loops &= ~to_exit
     if reward_noise is not None:
         noise, _ = given.spread("reward_noise", reward_noise, row, table.indices)
-        reward_noise = np.where(loops_unpaid, 0.0, noise)
+        reward_noise = np.where(loops, 0.0, noise)
     return {
         "offsets": table.indptr,
         "next_states": table.indices,
         "probabilities": table.data,
-        "rewards": np.where(loops_unpaid, 0.0, paid),
+        "rewards": np.where(loops, 0.0, paid),
         "terminated": ends,
         "reward_noise": reward_noise,
         "n_actions": given.n_actions,
@@ -190,7 +188,7 @@ def _rows(value: Any) -> Any:
 
 def _shape(name: str, value: Any) -> tuple[int, ...]:
     try:
-        return np.shape(_rows(value))
+        return tuple(np.shape(_rows(value)))
     except ValueError:
         raise ValueError(f"the entries of {name} must all have one shape") from None
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .names import ordered
 from .outcomes import vector
 
+MAX_PAIRS = 200_000_000
 SPELLINGS = {
     "state": (
         "state stateid s st s0 from fromstate statefrom source sourcestate src origin start "
@@ -95,9 +96,6 @@ def read_columns(
     }
 
 
-MAX_PAIRS = 200_000_000
-
-
 def check_size(n_states: int, n_actions: int) -> None:
     """Refuse a problem whose q table, which has a place for every pair, would not fit."""
     if n_states * n_actions > MAX_PAIRS:
@@ -114,7 +112,7 @@ def offsets_of(row: NDArray[Any], n_rows: int) -> NDArray[np.int64]:
 
 
 def _listed(column: Any) -> list[Hashable]:
-    return column.tolist() if hasattr(column, "tolist") else list(column)  # type: ignore[no-any-return]
+    return column.tolist() if hasattr(column, "tolist") else list(column)
 
 
 def _indices(names: list[Hashable], index_of: dict[Hashable, int]) -> NDArray[np.int64]:

@@ -3,15 +3,17 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .columns import role
-from .fields import FLAGS, complaint, read_flag, read_number
+from .fields import FLAGS, THOUSANDS, complaint, read_flag, read_number
 from .formats import HEADER, Header, find_header, lists_transitions, quoted, read_text
-from .names import parse
+from .names import DASHES, parse
 
 NEEDED = "state", "action", "next_state", "probability", "reward"
 ROUNDED = re.compile(r"0?[.,](\d{2,})")
@@ -32,13 +34,15 @@ def read_transitions(path: Path) -> dict[str, Any]:
         if not ends[row]:
             raise ValueError(f"line {table.lines[row]}: the next state is missing")
         next_states[row] = states[row]
-    _refuse_misspelt(states, next_states, table.lines)
+    pairs = list(zip(states, actions, strict=True))
+    _refuse_misspelt(pairs, next_states, table.lines)
+    amount = partial(_amount, points_may_group=header.delimiter == ";")
     if "reward" in table.texts:
-        rewards = table.read("reward", _reward)
+        rewards = table.read("reward", amount)
     else:
-        rewards = table.read("cost", lambda text: 0 - read_number(text))
+        rewards = table.read("cost", lambda text: 0 - amount(text))
     chances = table.read("probability", _chance)
-    _undo_rounding(chances, table.texts["probability"], list(zip(states, actions, strict=True)))
+    _undo_rounding(chances, table.texts["probability"], pairs)
     return {
         "states": states,
         "actions": actions,
@@ -135,8 +139,12 @@ def _flag(text: str) -> bool:
     return read_flag(text or "false")
 
 
-def _reward(text: str) -> float:
-    return -float("inf") if text.lower() in ("-inf", "-infinity") else read_number(text)
+def _amount(text: str, points_may_group: bool) -> float:
+    if text.lower().lstrip("+-") in ("inf", "infinity"):  # It forbids its action.
+        return float(text)
+    if points_may_group and THOUSANDS.fullmatch(text.translate(DASHES).replace(".", ",")):
+        raise ValueError("may be thousands or a decimal; write it without the mark, or add a 0")
+    return read_number(text)
 
 
 def _chance(text: str) -> float:
@@ -165,17 +173,20 @@ def _undo_rounding(chances: list[float], texts: list[str], pairs: list[Any]) -> 
             chances[row] /= totals[pair]
 
 
-def _refuse_misspelt(states: list[Hashable], next_states: list[Hashable], lines: list[int]) -> None:
-    """A state with no rows of its own ends the episode, which a slip of the keys must not do."""
-
-    def loosely(name: Hashable) -> str:
-        return re.sub(r"[\s_]", "", str(name).casefold())
-
-    listed = set(states)
-    spellings = {loosely(state): state for state in listed}
-    for name in dict.fromkeys(next_states):
-        if name not in listed and loosely(name) in spellings:
+def _refuse_misspelt(pairs: list[Any], next_states: list[Hashable], lines: list[int]) -> None:
+    """A slip of the keys must not make a new state, which would take actions or end episodes."""
+    actions: dict[Hashable, set[Hashable]] = {state: set() for state, _ in pairs}
+    for state, action in pairs:
+        actions[state].add(action)
+    spellings: dict[str, Hashable] = {}
+    for name in actions | dict.fromkeys(next_states):
+        if not isinstance(name, str):
+            continue
+        loosely = re.sub(r"\s|\.$", "", unicodedata.normalize("NFKC", name).casefold())
+        other = spellings.setdefault(loosely, name)
+        if other != name and other in actions and actions[other].isdisjoint(actions.get(name, ())):
+            row = next(i for i, (s, _) in enumerate(pairs) if name in (s, next_states[i]))
             raise ValueError(
-                f"line {lines[next_states.index(name)]}: {name!r} has no rows of its own, so it "
-                f"would end the episode; if it is {spellings[loosely(name)]!r}, spell it so"
+                f"line {lines[row]}: {name!r} may be {other!r}; if it is, spell it so, and if "
+                "not, give it a more different name"
             )

@@ -80,8 +80,8 @@ class Naming:
             return names.index(name)
         if isinstance(name, Integral) and not isinstance(name, bool):
             numbers = names if isinstance(names, range) else range(self._count_of_indices)
-            if name in numbers:
-                return numbers.index(name)
+            if int(name) in numbers:
+                return numbers.index(int(name))
         raise ValueError(f"there is no {self.kind} {name!r}; {self._hint(name)}")
 
     def describe(self, index: int) -> str:

@@ -110,7 +110,7 @@ class MDP(ReadOnly):
         available = (table.offsets[1:] > table.offsets[:-1]).reshape(n_states, n_actions)
         self._store(**table._asdict(), available=available, restricted=not available.all())
         if self.restricted:
-            self._store(terminated=self.terminated | ~available.any(axis=1)[self.next_states])
+            self._store(terminated=self.terminated | ~self._acts[self.next_states])
         self._store(start=self._start("start", start))
         is_alike = scored_start is None
         self._store(
@@ -208,17 +208,18 @@ class MDP(ReadOnly):
         spaces = base.observation_space, base.action_space
         table = tables.read_table(base.P, None, *(range(s.start, s.start + s.n) for s in spaces))
         start = getattr(base, "initial_state_distrib", getattr(base, "isd", None))
-        return cls(**table | {"state_names": None, "action_names": None}, start=start)
+        table.update(state_names=None, action_names=None, start=start)
+        return cls(**table)
 
     def arguments(self) -> dict[str, Any]:
         """The keywords with which `MDP` builds this one again."""
-        names = *Outcomes._fields, "n_actions", "start", "scored_start", "gamma"
+        names = [*Outcomes._fields, "n_actions", "start", "scored_start", "gamma"]
         names += "state_names", "action_names", "state_axes", "action_axis"
         return {name: getattr(self, name) for name in names}
 
     def replace(self, **changes: Any) -> "MDP":
         """The same problem with some arguments changed, such as `gamma` or `start`."""
-        scoring = {"scored_start": None} if "start" in changes else {}
+        scoring: dict[str, Any] = {"scored_start": None} if "start" in changes else {}
         return MDP(**self.arguments() | scoring | changes) if changes else self
 
     @property
@@ -299,8 +300,7 @@ class MDP(ReadOnly):
     def distribution(self, name: str, given: Start) -> NDArray[np.float64]:
         """A checked chance for each state, from any form that `start` may take."""
         if given is None:
-            acts = self.available.any(axis=1) if self.restricted else np.ones(self.n_states)
-            return np.asarray(acts / acts.sum())
+            return np.asarray(self._acts / self._acts.sum())
         if not isinstance(given, Mapping) and self._is_one_state(given):
             given = {np.asarray(given).item() if isinstance(given, np.ndarray) else given: 1.0}
         if isinstance(given, Mapping):
@@ -327,6 +327,11 @@ class MDP(ReadOnly):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "P"}
 
+    @property
+    def _acts(self) -> NDArray[np.bool_]:
+        """Which states have an action."""
+        return np.diff(self.offsets[:: self.n_actions]) > 0
+
     def _is_one_state(self, given: Any) -> bool:
         if isinstance(given, tuple):  # A name, unless the states have no such names.
             return isinstance(self.state_names[0], tuple) or given in self.state_names
@@ -334,7 +339,7 @@ class MDP(ReadOnly):
 
     def _start(self, name: str, given: Start) -> NDArray[np.float64]:
         chances = self.distribution(name, given)
-        if self.restricted and (stuck := (chances > 0) & ~self.available.any(axis=1)).any():
+        if self.restricted and (stuck := (chances > 0) & ~self._acts).any():
             raise ValueError(
                 f"{name} includes {self.describe(int(stuck.argmax()))}, which has no action"
             )

@@ -12,6 +12,8 @@ MAX_STATES = 1_000_000
 OUTCOMES_PER_STATE = 20  # On average, at the limit of states.
 FORM = "(probability, next state, reward, terminated)"
 
+FLAGS = {False: False, True: True}  # 0 and 1 are found here too, and nothing else is.
+
 
 class Listing:
     """Outcomes as they are met. A state's choices map each action to its list of outcomes."""
@@ -31,7 +33,7 @@ class Listing:
                     chance, next_state, reward, ends, *noise = outcome
                     hash(next_state)
                     # The sums refuse text, and cost less than asking each value's type.
-                    row = state, action, next_state, chance + 0.0, reward + 0.0, _FLAGS[ends]
+                    row = state, action, next_state, chance + 0.0, reward + 0.0, FLAGS[ends]
                     add_row((*row, _noise(*noise) if noise else 0.0))
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(
@@ -51,11 +53,8 @@ class Listing:
             reward_noise = noise
         elif any(noise):
             raise ValueError("reward_noise is given twice: as a keyword, and in the outcomes")
-        names = {"state_names": states, "action_names": actions or ordered(self.actions)}
+        names: Any = {"state_names": states, "action_names": actions or ordered(self.actions)}
         return read_columns(*columns, reward_noise, **names)  # type: ignore[call-arg]
-
-
-_FLAGS = {False: False, True: True}
 
 
 def _noise(deviation: float) -> float:
