@@ -86,7 +86,7 @@ def find_header(text: str) -> Header | None:
 def lists_transitions(path: Path) -> bool:
     """Whether the file is a list of transitions. Raises if it is plainly not that, nor a map."""
     suffix = path.suffix.lower()
-    if suffix == ".toml":
+    if suffix == ".toml" or not path.is_file():  # A pipe can be read only once.
         return False
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         head = file.read(HEAD_BYTES)

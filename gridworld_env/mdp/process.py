@@ -333,8 +333,8 @@ class MDP(ReadOnly):
         return np.diff(self.offsets[:: self.n_actions]) > 0
 
     def _is_one_state(self, given: Any) -> bool:
-        if isinstance(given, tuple):  # A name, unless the states have no such names.
-            return isinstance(self.state_names[0], tuple) or given in self.state_names
+        if isinstance(given, tuple):  # A name, or a chance for each state.
+            return len(given) != self.n_states or given in self.state_names
         return not isinstance(given, list) and np.ndim(given) == 0
 
     def _start(self, name: str, given: Start) -> NDArray[np.float64]:

@@ -32,6 +32,7 @@ class Listing:
                 for outcome in outcomes:
                     chance, next_state, reward, ends, *noise = outcome
                     hash(next_state)
+                    next_state = state if next_state is None and ends else next_state
                     # The sums refuse text, and cost less than asking each value's type.
                     row = state, action, next_state, chance + 0.0, reward + 0.0, FLAGS[ends]
                     add_row((*row, _noise(*noise) if noise else 0.0))
@@ -76,12 +77,18 @@ def read_table(
     listing, listed = Listing(), dict(_items(table))
     for state, choices in listed.items():
         listing.add(state, choices)
-    for state, action, next_state, chance, _, ends, _ in listing.rows:
-        if chance and not ends and next_state not in listed:
+    is_indexed = states or set(listed) == set(range(len(listed)))
+    for place, row in enumerate(listing.rows):
+        state, action, next_state, chance, _, ends, _ = row
+        if next_state in listed:
+            continue
+        if chance and not ends:
             raise ValueError(
                 f"P[{state!r}][{action!r}] leads to {next_state!r}, which the table does not "
                 f"list. If episodes end there, add {next_state!r}: {{}}"
             )
+        if not chance or (is_indexed and next_state == -1):  # A state -1 would renumber the rest.
+            listing.rows[place] = state, action, state, *row[3:]
     met = ordered([*listed, *(row[2] for row in listing.rows)])
     for kind, names, space in (("state", met, states), ("action", listing.actions, actions)):
         if space and (outside := [name for name in names if name not in space]):

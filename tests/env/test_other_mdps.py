@@ -64,6 +64,12 @@ def test_names_and_a_state_with_no_action():
             mdp.state(name)
 
 
+@pytest.mark.parametrize("nowhere", [-1, None])
+def test_a_placeholder_for_the_end_is_no_state(nowhere):
+    mdp = MDP.from_table([[[(1, 1, 0, False), (0, 9, 0, False)]], [[(1, nowhere, 2, True)]]])
+    assert mdp.P == {0: {0: [(1, 1, 0, False)]}, 1: {0: [(1, 1, 2, True)]}}
+
+
 def test_a_worlds_states_are_its_cells():
     mdp = as_mdp("4x3")
     assert [mdp.state(name) for name in ((3, 1), "(3,1)", 10)] == [10] * 3
