@@ -1,16 +1,18 @@
 """Finds the command that was asked for, runs it, and turns bad input into one message."""
 
+import contextlib
 import importlib
-import io
 import os
 import re
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import typer
 
-from .outputs.terminal import note
+from .outputs import terminal
 
 COMMANDS = {
     "compare": "Train agents over many seeds; score each against the optimum.",
@@ -23,11 +25,11 @@ COMMANDS = {
     "lecture": "The textbook's tables, worked examples and figures, computed.",
     "thresholds": "The step rewards at which the optimal policy changes.",
     "play": "Play a world with the arrow keys.",
-    "worlds": "List the built-in worlds, or show one.",
+    "worlds": "List the built-in problems, or show one.",
 }
 ABOUT = (
-    "Solve and learn gridworlds: gridworld COMMAND WORLD, where WORLD is a built-in name, a file "
-    "or a Gymnasium id, and 4x3 if it is left out."
+    "Solve and learn gridworlds and other finite MDPs: gridworld COMMAND WORLD, where WORLD is a "
+    "built-in name, a file or a Gymnasium id, and 4x3 if it is left out."
 )
 INTERRUPTED = 130  # The shell's status for Ctrl-C.
 
@@ -35,18 +37,26 @@ INTERRUPTED = 130  # The shell's status for Ctrl-C.
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line. It always ends by raising `SystemExit`."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ["MPLBACKEND"] = "agg"  # Figures only go to files.
     try:
-        with warnings.catch_warnings():
+        with terminal.streams(), _sigterm_as_ctrl_c(), warnings.catch_warnings():
             warnings.showwarning = _warn
             _app(arguments)(arguments or ["--help"], prog_name="gridworld")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
-    except (ValueError, TypeError, OSError, ArithmeticError, MemoryError) as error:
-        note(f"Error: {_message(error)}")
+    except terminal.REFUSALS as error:
+        terminal.note(f"Error: {terminal.message_of(error)}")
         sys.exit(1)
+
+
+@contextlib.contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """A scheduler sends SIGTERM before it kills a job, which is the moment to save."""
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, usual)
+        yield
 
 
 def _app(arguments: Sequence[str]) -> typer.Typer:
@@ -72,13 +82,5 @@ def _unused() -> None:
 
 
 def _warn(message: Warning | str, *_: object, **__: object) -> None:
-    plain = re.sub(r"\x1b\[\d+m|WARN: ", "", str(message))  # As Gymnasium dresses its own.
-    note(f"Warning: {plain}")
-
-
-def _message(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    if isinstance(error, MemoryError):
-        return "there is not enough memory for this"
-    return str(error)
+    # Gymnasium dresses its own in colour.
+    terminal.warn(re.sub(r"\x1b\[\d+m|WARN: ", "", str(message)))

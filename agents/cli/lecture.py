@@ -20,7 +20,7 @@ from .examples import show_examples, worked_examples
 from .inputs.flags import OUTPUT, AsJson, Plot, taking, text
 from .inputs.task import DEFAULT_WORLD, Task, read_task
 from .outputs import files, terminal
-from .outputs.grids import Printer
+from .outputs.printer import Printer
 from .outputs.tables import show_json
 from .thresholds import show_changes
 
@@ -48,7 +48,7 @@ def lecture(
     """
     world = task.own_world("lecture")
     files.check_plot(plot)
-    files.check_outputs(task, plot)
+    files.check(task, {"--plot": plot})
     if figures:
         one_of(*(known[1:] for known in plots.FIGURE_SUFFIXES))(suffix, "--format")
         figures.mkdir(parents=True, exist_ok=True)
@@ -75,11 +75,10 @@ def lecture(
         show_changes(ranges, names, in_full=False)
         if examples:
             show_examples(examples, names)
-    if plot:
-        files.save_figure(plots.values(best), plot)
-    if figures:
-        for name, draw in _drawings(task, world, best, ranges).items():
-            files.save_figure(draw(), figures / (name if "." in name else f"{name}.{suffix}"))
+    with files.Outputs() as outputs:
+        outputs.draw(plot, lambda: plots.values(best))
+        for name, draw in _drawings(task, world, best, ranges).items() if figures else ():
+            outputs.draw(figures / (name if "." in name else f"{name}.{suffix}"), draw)
 
 
 def _start_value(world: World, changes: dict[str, Any]) -> float:
@@ -113,7 +112,7 @@ def _drawings(
         "policy iteration": planning.policy_iteration(env),
     }
     return {
-        "world": lambda: files.draw_world(task),
+        "world": lambda: plots.world(env),
         "values": lambda: plots.values(best),
         "q": lambda: plots.q_values(best),
         "policy": lambda: plots.policy(best),

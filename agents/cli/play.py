@@ -8,11 +8,12 @@ import gymnasium as gym
 
 from gridworld_env.envs.window import Window, import_pygame
 
+from .. import plots
 from ..catalog import AGENTS
 from ..learners.action_values import ActionValueAgent
 from .game import Game
 from .inputs import learners
-from .inputs.flags import AsJson, Plot, count, taking, text
+from .inputs.flags import AsJson, Plot, count, refuse_with, taking, text
 from .inputs.task import Task, read_task
 from .outputs import files, reports, terminal
 from .outputs.tables import counted, show_json
@@ -51,7 +52,10 @@ def play(
     """Move with the arrow keys. Slips show in orange, and the exit's own step is taken for you."""
     world = task.own_world("play")
     files.check_plot(plot)
-    files.check_outputs(task, plot)
+    files.check(task, {"--plot": plot}, inputs=[settings.get("policy")])
+    task.warn_unused("you may take as long as you like", "max_episode_steps")
+    refuse_with("play, where you take the steps", {"--engine": settings.get("engine")})
+    learners.warn_of_unused_exploring(settings if name else {})
     if name is None and (settings or plot):
         raise ValueError("agent settings and --plot are for a learner: add --agent q-learning")
     learner = None if name is None else _learner(name, task, settings, seed)
@@ -73,8 +77,8 @@ def play(
         )
         if learner:
             reports.show_learned(learner, in_full=False)
-    if plot and learner:
-        files.save_figure(files.draw_agent(learner, "q"), plot)
+    with files.Outputs() as outputs:
+        outputs.draw(plot, lambda: plots.q_values(learner))
 
 
 def _learner(name: str, task: Task, settings: dict[str, str], seed: int | None) -> ActionValueAgent:

@@ -1,21 +1,21 @@
 """`gridworld replay`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from .. import recordings
-from ..learners.model_based import ModelBased
-from ..recordings.names import Names
 from ..recordings.watchers import Update
-from .inputs import learners
+from .inputs import figures, learners
 from .inputs.flags import AsJson, InFull, Plot, Seed, switch, taking, text
 from .inputs.task import Task, read_task
 from .outputs import files, reports, terminal
 from .outputs.models import counted_outcomes, show_model
 from .outputs.tables import counted, show_json
 from .outputs.traces import TracePrinter
+
+FIGURES = [name for name in figures.FIGURES if name != "graph"]
 
 
 @taking(task=read_task, settings=learners.read_settings)
@@ -30,7 +30,7 @@ def replay(
     trace: Annotated[bool, switch("Print each update.", "--trace")] = False,
     save: Annotated[Path | None, text("Save the agent, for train --resume.", "FILE")] = None,
     plot: Plot = None,
-    figure: files.AgentFigure = None,
+    figure: Annotated[str | None, figures.figure_flag(FIGURES)] = None,
     in_full: InFull = False,
     as_json: AsJson = False,
 ) -> None:
@@ -40,37 +40,41 @@ def replay(
 episode, state, action, reward, next_state and terminated. --policy supplies missing actions.
     """
     files.check_plot(plot)
-    files.check_outputs(task, save, plot, keep=file)
-    files.check_figure(task, plot, figure, files.AGENT_FIGURES)
-    cls = learners.agent_class(name)
-    keywords = {"env": task.env, "seed": seed or 0, "gamma": task.gamma}
+    files.check(task, {"--save": save, "--plot": plot}, inputs=[file, settings.get("policy")])
+    figures.check_figure(plot, figure, FIGURES)
+    if figure != "exact" and settings.get("policy") != "optimal":
+        task.warn_unused("the recording says what happened", *learners.DYNAMICS)
+    learners.warn_of_unused_exploring(settings)
+    keywords = {"env": task.env, "seed": seed or 0, "gamma": task.gamma, "trace": trace}
     keywords |= learners.keywords(settings, task)
-    updates: list[Update] = []
-    if trace:
-        agent, frame = recordings.replay(file, cls, trace=True, **keywords)
-        updates = list(map(Update._make, frame.itertuples(index=False)))
-    else:
-        agent = recordings.replay(file, cls, trace=False, **keywords)
-    files.save_agent(agent, save)
+    replayed = recordings.replayed(file, learners.agent_class(name), **keywords)
+    agent, frame = replayed.agent, replayed.updates
+    updates = [] if frame is None else list(map(Update._make, frame.itertuples(index=False)))
+    outcomes = counted_outcomes(agent) if hasattr(agent, "model") else []
 
-    outcomes = counted_outcomes(agent) if isinstance(agent, ModelBased) else []
-    if as_json:
-        extras = {"trace": [update._asdict() for update in updates], "model": outcomes}
-        found = {key: rows for key, rows in extras.items() if rows}
-        show_json(task.as_json() | reports.agent_json(agent) | found)
-    else:
-        task.show()
-        reports.show_settings(agent, settings.get("policy"))
-        terminal.say(
-            f"Replayed {counted(agent.episodes, 'episode')}, {counted(agent.steps, 'step')}."
-        )
-        print_update = TracePrinter()
-        for update in updates:
-            print_update(update)
-        if outcomes:
-            terminal.heading("The counted model")
-            show_model(outcomes, Names(task.env), in_full)
-        reports.show_learned(agent, in_full)
-    if plot:
-        files.check_agent_figure(agent, figure)
-        files.save_figure(files.draw_agent(agent, figure or "values"), plot)
+    def draw() -> Any:
+        figures.check_agent_figure(agent, plot, figure)
+        if figure in ("policy", "exact") and not replayed.shows_policy:
+            raise ValueError(f"--figure {figure} needs the policy that was followed; give --policy")
+        return figures.draw(figure or "values", replayed)
+
+    with files.Outputs() as outputs:
+        outputs.write(save, agent.save)
+        if as_json:
+            extras = {"trace": [update._asdict() for update in updates], "model": outcomes}
+            data = reports.agent_json(agent) | {key: rows for key, rows in extras.items() if rows}
+            unknown = () if replayed.shows_policy else ("policy", "probabilities")
+            show_json(task.as_json() | {key: data[key] for key in data if key not in unknown})
+        else:
+            task.show()
+            reports.show_settings(agent, settings.get("policy"))
+            done = f"{counted(agent.episodes, 'episode')}, {counted(agent.steps, 'step')}"
+            terminal.say(f"Replayed {done}.")
+            print_update = TracePrinter(agent)
+            for update in updates:
+                print_update(update)
+            if outcomes:
+                terminal.heading("The counted model")
+                show_model(outcomes, task.names, in_full)
+            reports.show_learned(agent, in_full)
+        outputs.draw(plot, draw)

@@ -1,193 +1,159 @@
 """`gridworld solve`"""
 
+import dataclasses
 import itertools
-from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
-
-import numpy as np
+from typing import Annotated, Any
 
 from gridworld_env import MDP, as_mdp
 
 from .. import planning, plots
-from ..planning.arrays import Flags, Floats
-from ..planning.bellman import backup
-from ..planning.policies import follow
-from ..plots.subjects import share
-from ..recordings.names import Names
-from ..training.settings import one_of
-from .inputs.flags import OUTPUT, AsJson, InFull, PlotOrFilm, count, switch, taking, text
+from ..planning.arrays import Floats
+from ..planning.solution import from_start
+from ..plots.subjects import Known, known_of
+from .inputs import figures
+from .inputs.flags import AsJson, InFull, PlotOrFilm, count, refuse_with, switch, taking, text
 from .inputs.policies import POLICY_HELP, read_policy
 from .inputs.task import Task, read_task
-from .outputs import files, terminal
-from .outputs.grids import MOST_ROWS, Printer
-from .outputs.tables import counted, fixed, show_json, show_table
+from .outputs import files, plans, terminal
+from .outputs.printer import Printer
+from .outputs.tables import counted, show_json
 
-METHODS = {
-    "value-iteration": planning.value_iteration,
-    "policy-iteration": planning.policy_iteration,
-}
-FIGURES = {"values": "values", "q": "q_values", "policy": "policy", "convergence": "convergence"}
+METHODS = "value-iteration", "policy-iteration"
+FIGURES = "values", "q", "policy", "graph", "convergence"
 MOST_SWEEPS_SHOWN = 10
-
-
-class Answer(NamedTuple):
-    """`best` marks the largest q. With a policy to evaluate, `policy` is that one."""
-
-    values: Floats
-    q: Floats
-    policy: Any
-    best: Flags
-    solution: planning.Solution | None = None
+MOST_VALUES_SHOWN = 10_000_000
+TOL = 1e-8
+PANEL = "The textbook's algorithms"
 
 
 @taking(task=read_task)
 def solve(
     task: Task,
-    method: Annotated[str, text(" or ".join(METHODS) + ".", "NAME")] = "value-iteration",
-    tol: Annotated[float, text("A bound on the error of every value.", "X")] = 1e-8,
     horizon: Annotated[int | None, count("Solve with this many steps left.")] = None,
-    sweeps: Annotated[int | None, count("Show so many synchronous sweeps from zero.")] = None,
     policy: Annotated[str | None, text(f"Evaluate this instead: {POLICY_HELP}.", "POLICY")] = None,
     exits: Annotated[
         bool, switch("Add each exit's chance, and the mean steps.", "--exits")
     ] = False,
-    plot: PlotOrFilm = None,
-    figure: Annotated[
-        str | None, text(f"What --plot draws: {', '.join(FIGURES)}.", "NAME", panel=OUTPUT)
+    tol: Annotated[
+        float | None,
+        text("Bounds each value's error, and the last sweep's change; 1e-8 by default.", "X"),
     ] = None,
+    method: Annotated[
+        str | None, text(f"Count the iterations of {' or '.join(METHODS)}.", "NAME", panel=PANEL)
+    ] = None,
+    convergence: Annotated[
+        bool, switch("Print each iteration of --method, or of both.", "--convergence", PANEL)
+    ] = False,
+    start_policy: Annotated[
+        str | None,
+        text("Policy iteration's first, in any form of --policy.", "POLICY", panel=PANEL),
+    ] = None,
+    sweeps: Annotated[
+        int | None, count("Show so many synchronous sweeps from zero.", PANEL)
+    ] = None,
+    plot: PlotOrFilm = None,
+    figure: Annotated[str | None, figures.figure_flag(FIGURES)] = None,
     in_full: InFull = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print the exact values, q and policy of a world. Tied actions are all shown."""
-    one_of(*METHODS)(method, "--method")
+    """Print the exact values, q and policy of a problem. Tied actions are all shown.
+
+    Given a CSV log, it solves the model counted from it, and shows the steps behind each q.
+    """
+    if method not in (None, *METHODS):
+        raise ValueError(f"--method must be one of {', '.join(METHODS)}, not {method!r}")
     files.check_plot(plot, animated=policy is None)
-    files.check_outputs(task, plot)
-    files.check_figure(task, plot, figure, FIGURES)
+    files.check(task, {"--plot": plot}, inputs=[policy, start_policy])
+    figures.check_figure(plot, figure, FIGURES)
     steps = horizon if sweeps is None else sweeps
     if horizon is not None and sweeps is not None:
         raise ValueError("give --horizon or --sweeps, not both: k sweeps solve the horizon k")
-    if steps is not None and exits:
-        raise ValueError("--exits is for episodes of any length; leave out --horizon and --sweeps")
-    if figure == "convergence" and (steps is not None or policy is not None):
-        raise ValueError("--figure convergence does not go with --horizon, --sweeps or --policy")
-
-    mdp, given = as_mdp(task.env), None if policy is None else read_policy(policy, task)
-    earlier: list[Floats] = []
-    if sweeps and (in_full or sweeps <= MOST_SWEEPS_SHOWN):
-        earlier = list(itertools.islice(_sweeps(mdp, task.gamma, given), sweeps))
+    optimum_only = {"--tol": tol, "--convergence": convergence, "--start-policy": start_policy}
+    optimum_only["--figure convergence"] = figure == "convergence"
+    if policy is not None:
+        refuse_with("--policy, which is evaluated exactly", {"--method": method} | optimum_only)
     if steps is not None:
-        answer = _within(mdp, task.gamma, given, steps)
-    elif given is not None:
-        values = planning.evaluate_policy(mdp, given, task.gamma)
-        answer = _answer(values, backup(mdp, values, task.gamma)[0], given)
-    else:
-        best = METHODS[method](task.env, task.gamma, tol)
-        answer = Answer(best.values, best.q, best.policy, best.optimal_actions, best)
+        unlimited = {"--method policy-iteration": method == METHODS[1], "--exits": exits}
+        refuse_with("--horizon or --sweeps, a set number of sweeps", unlimited | optimum_only)
+    both = METHODS if convergence or figure == "convergence" else ()
+    methods = () if steps is not None else (method,) if method else both
+    if start_policy is not None and METHODS[1] not in methods:
+        raise ValueError("--start-policy is for --method policy-iteration")
+    task.warn_unused("exact values have no time limit; --horizon sets one", "max_episode_steps")
 
-    starts = mdp.scored_start > 0
-    data: dict[str, Any] = {"start_value": mdp.scored_start[starts] @ answer.values[starts]}
-    if answer.solution:
-        data["residuals"] = answer.solution.residuals
-    if exits:
-        data["exit_chances"] = planning.exit_chances(mdp, answer.policy)
-        lengths = planning.expected_steps(mdp, answer.policy)
-        data["expected_steps"] = mdp.scored_start[starts] @ lengths[starts]
+    mdp, tol = as_mdp(task.env), TOL if tol is None else tol
+    given, first = (None if p is None else read_policy(p, task) for p in (policy, start_policy))
+    earlier = _sweeps(task, mdp, sweeps or 0, given, in_full)
     when = "" if steps is None else f" with {counted(steps, 'step')} left"
     when = f" after {counted(sweeps, 'sweep')}" if sweeps else when
     about = when if policy is None else f" of the policy {policy}{when}"
+    best, values, q = _answer(task, mdp, given, steps, tol)
+    known = known_of(best) if best else Known(task.env, values).with_table("q", q)
+    chosen = best.policy if best else q.argmax(axis=1) if given is None else given
+    runs = {
+        name: list(planning.iterations(task.env, name, task.gamma, tol, first)) for name in methods
+    }
+
+    facts: dict[str, Any] = {"start_value": from_start(mdp, values)}
+    if exits:
+        facts["exit_chances"] = planning.exit_chances(mdp, chosen)
+        facts["expected_steps"] = from_start(mdp, planning.expected_steps(mdp, chosen))
     if as_json:
-        tables = {"values": answer.values, "q": answer.q, "policy": answer.policy}
-        data |= {"optimal_actions": answer.best} | ({"sweeps": earlier} if earlier else {})
-        show_json(task.as_json() | tables | data)
+        tables = {"values": values, "q": q, "policy": chosen, "optimal_actions": known.best}
+        rows = [row._asdict() for run in runs.values() for row in run]
+        extras = {"sweeps": earlier, "iterations": {name: len(run) for name, run in runs.items()}}
+        extras["convergence"] = rows if convergence else []
+        show_json(task.as_json() | tables | facts | {k: v for k, v in extras.items() if v})
     else:
-        _show(task, answer, earlier[:-1], about, policy, in_full)
-        _show_facts(task, data, method)
-    if plot and files.is_animation(plot):
-        files.save_figure(plots.animate_value_iteration(task.env, task.gamma, sweeps=steps), plot)
-    elif plot:
-        files.save_figure(_draw(task, answer, figure or "values", given, about), plot)
+        task.show()
+        printer = Printer(task.names, in_full)
+        for sweep, table in enumerate(earlier[:-1], 1):
+            printer.values(f"Values after {counted(sweep, 'sweep')}", table)
+        kind = "Optimal policy" if best else "Greedy policy" if policy else "Best first action"
+        plans.show_answer(printer, known, about, kind, best, task.counts)
+        if exits:
+            plans.show_exits(printer, facts["exit_chances"], facts["expected_steps"])
+        if convergence:
+            plans.show_iterations(runs, in_full)
+        terminal.heading(f"Expected return from the start: {facts['start_value']:z.6g}")
+        plans.show_counts(runs, tol, start_policy)
+
+    def draw() -> Any:
+        if files.is_animation(plot) and method == METHODS[1]:
+            return plots.animate_policy_iteration(task.env, task.gamma, policy=first)
+        if files.is_animation(plot):
+            last = len(runs[method]) if method in runs else steps
+            return plots.animate_value_iteration(task.env, task.gamma, sweeps=last)
+        if figure == "convergence":
+            return plots.convergence([row for run in runs.values() for row in run])
+        shown = known if figure == "q" else known.with_policy(given)
+        titled = best or dataclasses.replace(shown, title="{}" + about)
+        return figures.draw(figure or "values", titled)
+
+    with files.Outputs() as outputs:
+        outputs.draw(plot, draw)
 
 
-def _answer(values: Floats, q: Floats, given: Any) -> Answer:
-    best = np.isclose(q, q.max(axis=1, keepdims=True), rtol=1e-12, atol=1e-12)
-    return Answer(values, q, q.argmax(axis=1) if given is None else given, best)
-
-
-def _within(mdp: MDP, gamma: float, given: Any, steps: int) -> Answer:
-    """The answer with so many steps left."""
-    if steps == 0:
-        return _answer(np.zeros(mdp.n_states), np.zeros((mdp.n_states, mdp.n_actions)), given)
+def _answer(
+    task: Task, mdp: MDP, given: Any, steps: int | None, tol: float
+) -> tuple[planning.Solution | None, Floats, Floats]:
+    """The optimum, if that was asked for, and the values and q to show."""
+    if steps is not None:
+        return None, *planning.horizon_values(mdp, steps, task.gamma, given)
     if given is not None:
-        before, values = (
-            planning.evaluate_policy(mdp, given, gamma, k) for k in (steps - 1, steps)
+        values = planning.evaluate_policy(mdp, given, task.gamma)
+        return None, values, planning.backup(mdp, values, task.gamma)[0]
+    best = planning.value_iteration(task.env, task.gamma, tol)
+    return best, best.values, best.q
+
+
+def _sweeps(task: Task, mdp: MDP, sweeps: int, given: Any, in_full: bool) -> list[Floats]:
+    """The values after each sweep, if they are to be shown."""
+    if not sweeps or (sweeps > MOST_SWEEPS_SHOWN and not in_full):
+        return []
+    if sweeps > MOST_SWEEPS_SHOWN and sweeps * mdp.n_states > MOST_VALUES_SHOWN:
+        raise ValueError(
+            f"{sweeps:,} sweeps of {mdp.n_states:,} states are past the limit of "
+            f"{MOST_VALUES_SHOWN:,} values to print; without --all, only the last is shown"
         )
-        return _answer(values, backup(mdp, before, gamma)[0], given)
-    before = np.zeros(mdp.n_states)
-    for values in itertools.islice(planning.value_sweeps(mdp, gamma), steps - 1):
-        if np.array_equal(values, before):
-            break
-        before = values
-    q, values = backup(mdp, before, gamma)
-    return _answer(values, q, None)
-
-
-def _sweeps(mdp: MDP, gamma: float, given: Any) -> Iterator[Floats]:
-    """The values after each sweep from zero, of the best actions or of the `given` policy."""
-    if given is not None:
-        mdp = follow(mdp, planning.policy_probabilities(given, mdp.n_states, mdp.n_actions))
-    return planning.value_sweeps(mdp, gamma)
-
-
-def _show(
-    task: Task, answer: Answer, earlier: list[Floats], about: str, policy: str | None, in_full: bool
-) -> None:
-    task.show()
-    printer = Printer(Names(task.env), in_full)
-    for sweep, values in enumerate(earlier, 1):
-        printer.values(f"Values after {counted(sweep, 'sweep')}", values)
-    printer.values(f"Values{about}", answer.values)
-    kind = (
-        "Optimal policy" if answer.solution else "Greedy policy" if policy else "Best first action"
-    )
-    printer.policy(kind, answer.best & np.isfinite(answer.q))
-    if answer.solution and _may_idle(answer.solution):
-        only = np.eye(answer.q.shape[1], dtype=bool)[answer.policy]
-        printer.policy(
-            "A choice among those ties may circle for ever. This one attains the values", only
-        )
-    printer.q(f"q{about}", answer.q, answer.best)
-
-
-def _may_idle(best: planning.Solution) -> bool:
-    """Whether some tied actions cost nothing, so that choosing freely among them may never end."""
-    mdp, ties = best.mdp, best.optimal_actions
-    tied = (ties & (ties.sum(axis=1, keepdims=True) > 1)).ravel().repeat(np.diff(mdp.offsets))
-    return best.gamma == 1 and bool((tied & ~mdp.terminated & (mdp.rewards >= 0)).any())
-
-
-def _show_facts(task: Task, data: dict[str, Any], method: str) -> None:
-    if "exit_chances" in data:
-        chances, names = data["exit_chances"], Names(task.env)
-        ends = np.argsort(-chances, kind="stable")[: min(MOST_ROWS, np.count_nonzero(chances))]
-        rows = [[names.state(state), fixed(chances[state])] for state in ends]
-        if (never := 1 - chances.sum()) > 1e-9:
-            rows.append(["never", fixed(never)])
-        mean = data["expected_steps"]
-        length = f"takes {mean:.6g} steps on average" if mean < np.inf else "may never end"
-        terminal.heading(f"An episode {length}.")
-        show_table(["ends in", "chance"], rows)
-    work = (
-        f" ({method}, {counted(len(data['residuals']), 'iteration')})"
-        if "residuals" in data
-        else ""
-    )
-    terminal.heading(f"Expected return from the start: {data['start_value']:z.6g}{work}")
-
-
-def _draw(task: Task, answer: Answer, figure: str, given: Any, about: str) -> Any:
-    if answer.solution:
-        return getattr(plots, FIGURES[figure])(answer.solution)
-    policy = share(answer.best) if given is None else given
-    tables = {"values": (answer.values, policy), "q": (answer.q,), "policy": (policy,)}
-    title = {"values": f"Values{about}", "q": f"q{about}", "policy": f"Actions{about}"}
-    return getattr(plots, FIGURES[figure])(task.env, *tables[figure], title=title[figure])
+    return list(itertools.islice(planning.value_sweeps(mdp, task.gamma, given), sweeps))

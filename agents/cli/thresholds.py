@@ -10,7 +10,8 @@ from ..recordings.names import Names
 from .inputs.flags import AsJson, InFull, Plot, taking
 from .inputs.task import Task, read_task
 from .outputs import files, terminal
-from .outputs.grids import MOST_ROWS, grid_lines, policy_label
+from .outputs.grids import grid_lines, policy_label
+from .outputs.printer import MOST_ROWS
 from .outputs.tables import ELSEWHERE, counted, fixed, say_left_out, show_json, show_table
 
 MOST_CHANGES_NAMED = 3
@@ -24,17 +25,19 @@ def thresholds(
     """Print the step rewards at which the optimal policy changes, and the policies between."""
     world = task.own_world("thresholds")
     files.check_plot(plot)
-    files.check_outputs(task, plot)
+    files.check(task, {"--plot": plot})
+    task.warn_unused("every step reward is tried", "step_reward")
+    task.warn_unused("the optimal policy is the same", "max_episode_steps", "reward_noise")
     ranges = planning.thresholds(world)
     if as_json:
         points, parts = [part.low for part in ranges[1:]], [part._asdict() for part in ranges]
         show_json(task.as_json() | {"thresholds": points, "ranges": parts})
     else:
         task.show()
-        show_changes(ranges, Names(task.env), in_full)
-        _show_policies(ranges, Names(task.env), in_full)
-    if plot:
-        files.save_figure(plots.thresholds(world, ranges), plot)
+        show_changes(ranges, task.names, in_full)
+        _show_policies(ranges, task.names, in_full)
+    with files.Outputs() as outputs:
+        outputs.draw(plot, lambda: plots.thresholds(world, ranges))
 
 
 def show_changes(ranges: list[PolicyRange], names: Names, in_full: bool) -> None:

@@ -11,15 +11,17 @@ from typing import Annotated, Any
 from rich.console import Console
 from rich.progress import Progress
 
-from gridworld_env.inspection import why_not_plannable
+from gridworld_env import as_mdp
+from gridworld_env.inspection import time_limit, why_not_plannable
 
-from .. import experiments, plots
+from .. import plots
 from ..recordings.watchers import Together, Tracer, Update, logging_to
+from ..scoring import Scorer
 from ..training.agent import Agent
 from ..training.saving import load
 from ..training.settings import refuse_unknown
 from ..training.watching import Watcher
-from .inputs import learners
+from .inputs import figures, learners
 from .inputs.flags import AsJson, InFull, PlotOrFilm, Seed, count, switch, taking, text
 from .inputs.task import Task, read_task
 from .outputs import files, reports, terminal
@@ -29,6 +31,7 @@ from .outputs.traces import TracePrinter
 DEFAULT_AGENT = "q-learning"
 DEFAULT_STEPS = 100_000
 MOST_TRACED_BY_DEFAULT = 1000
+UNREAD, CLOSED_PIPE = "Stopped, as nothing reads the trace,", 141  # The shell's status for that.
 
 
 @taking(task=read_task, settings=learners.read_settings)
@@ -48,15 +51,19 @@ def train(
     ] = False,
     log: Annotated[Path | None, text("Write each step to a CSV log, for replay.", "FILE")] = None,
     plot: PlotOrFilm = None,
-    figure: files.AgentFigure = None,
+    figure: Annotated[str | None, figures.figure_flag(figures.FIGURES)] = None,
     in_full: InFull = False,
     as_json: AsJson = False,
 ) -> None:
     """Train one agent, print what it learned, and score that against the exact answer."""
     files.check_plot(plot, animated=True)
-    files.check_outputs(task, save)
-    files.check_outputs(task, log, plot, None if save == resume else save, keep=resume)
-    files.check_figure(task, plot, figure, files.AGENT_FIGURES)
+    is_update = save and resume and save.resolve() == resume.resolve()
+    files.check(
+        task,
+        {"--save": save, "--log": log, "--plot": plot},
+        [settings.get("policy"), None if is_update else resume],
+    )
+    figures.check_figure(plot, figure, figures.FIGURES)
     if resume:
         agent = _resumed(resume, task, name, seed, learners.keywords(settings, task))
         task = dataclasses.replace(task, gamma=agent.gamma)
@@ -64,41 +71,45 @@ def train(
         cls = learners.agent_class(name or DEFAULT_AGENT)
         settings = learners.with_default_policy(cls, settings)
         agent = cls(task.env, seed=seed or 0, gamma=task.gamma, **learners.keywords(settings, task))
-    files.check_agent_figure(agent, figure)
+    figures.check_agent_figure(agent, plot, figure)
     if steps is None and episodes is None:
         steps, episodes = (MOST_TRACED_BY_DEFAULT, 1) if trace else (DEFAULT_STEPS, None)
+    if steps is None and _never_ends(task):
+        raise ValueError(f"no episode of {task.name} ends; give --steps or --max-episode-steps")
     # A twin repeats the run for the camera, so that filming does not change how it is run.
-    twin = copy.deepcopy(agent) if plot and files.is_animation(plot) else None
+    twin = copy.deepcopy(agent) if files.is_animation(plot) else None
 
     updates: list[Update] = []
-    write: Callable[[Update], None] = updates.append if as_json else TracePrinter()
-    watchers: list[Watcher] = [Tracer(agent, write)] if trace else []
-    with contextlib.ExitStack() as stack:
-        if log:
-            watchers.append(stack.enter_context(logging_to(log, agent)))
+    write: Callable[[Update], None] = updates.append if as_json else TracePrinter(agent)
+    tracers: list[Watcher] = [Tracer(agent, write)] if trace else []
+    run = _Run(agent, steps, episodes, printing=trace and not as_json)
+    with files.Outputs() as outputs:
         if not as_json:
             task.show()
             reports.show_settings(agent, settings.get("policy"))
-        interrupted = _learn(agent, steps, episodes, watchers, trace)
-    files.save_agent(agent, save)
-    if log:
-        terminal.note(f"Saved {log}")
-    if interrupted:
-        terminal.note(f"Interrupted after {counted(agent.steps, 'step')}.")
-        raise KeyboardInterrupt
+        outputs.write(log, lambda path: run.learn_with_log(tracers, path))
+        run.learn(tracers)  # All of it, or what is left after a log that failed.
+        outputs.write(save, agent.save)
+        if run.cut_by:
+            terminal.note(f"{run.cut_by} after {counted(agent.steps, 'step')}.")
+        if run.cut_by == UNREAD:
+            raise SystemExit(CLOSED_PIPE)
 
-    scores = _scores(agent)
-    if as_json:
-        traced = {"trace": [update._asdict() for update in updates]} if trace else {}
-        show_json(task.as_json() | reports.agent_json(agent) | scores | traced)
-    else:
-        reports.show_learned(agent, in_full)
-        _show_scores(agent, scores)
-    if plot and twin:
-        files.save_figure(plots.animate_learning(twin, agent.steps - twin.steps), plot)
-    elif plot:
-        default = "exact" if math.isfinite(scores.get("value_error", math.nan)) else "values"
-        files.save_figure(files.draw_agent(agent, figure or default), plot)
+        scores = _scores(agent)
+        if as_json:
+            extras: dict[str, Any] = {"interrupted": bool(run.cut_by)}
+            extras |= {"trace": [update._asdict() for update in updates]} if trace else {}
+            show_json(task.as_json() | reports.agent_json(agent) | scores | extras)
+        else:
+            reports.show_learned(agent, in_full)
+            reports.show_scores(agent, scores)
+        if twin is None:
+            default = "exact" if math.isfinite(scores.get("value_error", math.nan)) else "values"
+            outputs.draw(plot, lambda: figures.draw(figure or default, agent))
+        elif not run.cut_by:
+            outputs.draw(plot, lambda: plots.animate_learning(twin, agent.steps - twin.steps))
+        if run.cut_by:
+            raise KeyboardInterrupt
 
 
 def _resumed(
@@ -122,60 +133,64 @@ def _resumed(
     return agent
 
 
-def _learn(
-    agent: Agent, steps: int | None, episodes: int | None, watchers: list[Watcher], tracing: bool
-) -> bool:
-    """Train under a progress bar. Returns whether Ctrl-C cut it short."""
-    console = Console(stderr=True)
-    hidden = tracing or not console.is_terminal
-    first_step, first_episode = agent.steps, agent.episodes
-    bar = Progress(console=console, transient=True, disable=hidden, redirect_stdout=False)
-    job = bar.add_task("Training", total=1)
+def _never_ends(task: Task) -> bool:
+    return not (
+        time_limit(task.env) or why_not_plannable(task.env) or as_mdp(task.env).terminated.any()
+    )
 
-    def look_up(agent: Agent) -> bool:
-        taken, finished = agent.steps - first_step, agent.episodes - first_episode
-        bar.update(
-            job, completed=max(taken / (steps or math.inf), finished / (episodes or math.inf))
-        )
-        return tracing and terminal.is_unread()
 
-    watcher = Together(watchers) if watchers else None
-    every = 500_000 if agent.engine == "compiled" and not watchers else 5000
-    try:
-        with contextlib.nullcontext() if hidden else bar:
-            agent.learn(steps, episodes=episodes, callback=look_up, every=every, watcher=watcher)
-    except KeyboardInterrupt:
-        return True
-    return False
+class _Run:
+    """Training under a progress bar, to its end or until it is `cut_by` something."""
+
+    def __init__(
+        self, agent: Agent, steps: int | None, episodes: int | None, printing: bool
+    ) -> None:
+        self.agent, self.printing, self.cut_by = agent, printing, ""
+        self.first, self.lengths = (agent.steps, agent.episodes), (steps, episodes)
+
+    def learn_with_log(self, watchers: list[Watcher], path: Path) -> None:
+        with logging_to(path, self.agent) as logger:
+            self.learn([*watchers, logger])
+
+    def learn(self, watchers: list[Watcher]) -> None:
+        steps, episodes = left = self._left()
+        if self.cut_by or 0 in left:
+            return
+        console = Console(stderr=True)
+        hidden = self.printing or not console.is_terminal
+        bar = Progress(console=console, transient=True, disable=hidden, redirect_stdout=False)
+        job = bar.add_task("Training", total=1)
+
+        def look_up(_: Agent) -> bool:
+            shares = (1 - n / m for n, m in zip(self._left(), self.lengths, strict=True) if m and n)
+            bar.update(job, completed=max(shares, default=1))
+            if self.printing and terminal.is_unread() and 0 not in self._left():
+                self.cut_by = UNREAD
+            return bool(self.cut_by)
+
+        options: dict[str, Any] = {"watcher": Together(watchers) if watchers else None}
+        if self.printing or not hidden:
+            is_quick = self.agent.engine == "compiled" and not self.printing
+            options |= {"callback": look_up, "every": 500_000 if is_quick else 5000}
+        try:
+            with contextlib.nullcontext() if hidden else bar:
+                self.agent.learn(steps, episodes=episodes, **options)
+        except KeyboardInterrupt:
+            self.cut_by = "Interrupted"
+
+    def _left(self) -> list[int | None]:
+        counts = zip(self.lengths, self.first, (self.agent.steps, self.agent.episodes), strict=True)
+        return [None if length is None else length + first - now for length, first, now in counts]
 
 
 def _scores(agent: Agent) -> dict[str, float]:
     """Exact scores, where the environment has a table."""
-    mean = agent.total_return / agent.episodes if agent.episodes else math.nan
-    scores = {"mean_episode_return": mean}
+    scores = {"mean_episode_return": agent.total_return / (agent.episodes or math.nan)}
     if why_not_plannable(agent.env):
         return scores
-    scorer = experiments.Scorer(agent.env, agent.gamma)
-    scores["value_error"] = scorer.value_error(
-        reports.tables_of(agent)["values"], agent.policy if agent.predicts else None
-    )
+    scorer = Scorer(agent.env, agent.gamma)
+    scores |= {name: x for name, x in scorer.scores(agent).items() if not math.isnan(x)}
     if not agent.predicts:
         scores["expected_return"] = scorer.expected_return(agent.policy)
         scores["optimal_return"] = scorer.best_return
-        scores["gap"] = scorer.gap(agent.policy)
-        scores["regret"] = scorer.regret(agent.visit_counts)
     return scores
-
-
-def _show_scores(agent: Agent, scores: dict[str, float]) -> None:
-    mean = scores["mean_episode_return"]
-    returned = f", which returned {mean:.4g} on average" if agent.episodes else ""
-    done = f"{counted(agent.steps, 'step')} and {counted(agent.episodes, 'episode')}"
-    terminal.heading(f"Trained for {done}{returned}.")
-    if "gap" in scores:
-        terminal.say(
-            f"Exact gap: {round(scores['gap'], 10):z.4g}. The greedy policy returns "
-            f"{scores['expected_return']:.4g}, and the optimal one {scores['optimal_return']:.4g}."
-        )
-    if math.isfinite(scores.get("value_error", math.nan)):
-        terminal.say(f"Root mean square error of the values: {scores['value_error']:.4g}")

@@ -1,36 +1,38 @@
-"""Animations of value iteration and of an agent learning."""
+"""Frames of values and policies, as a GIF or as a page with a slider."""
 
+import io
 import os
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
-import matplotlib
 import numpy as np
-from matplotlib.animation import FuncAnimation, PillowWriter
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
 
 from gridworld_env import checks
-from gridworld_env.sources import Source, as_mdp, discount
 
-from ..layout import Layout
+from ..files import replacing
 from ..planning.arrays import Floats
-from ..planning.bellman import backup
-from ..training.agent import Agent
 from . import player, style
-from .board import Board, figure_inches
 from .files import ANIMATION_SUFFIXES, check_path
-from .overlays import ValueScale, draw_values
-from .scenery import draw_map
-from .subjects import best_of, choices_of, layout_of, share, table_of
+from .maps.board import Board
+from .maps.film import QuickBoard
+from .maps.overlays import draw_numbers
+from .maps.view import MapView
+from .scales import ValueScale
+from .subjects import Known
+from .tables import draw_values
+from .views import view_of
 
-MOST_FRAMES = 500
-MOST_SWEEPS = 1000  # Unless more are asked for.
-SETTLED = 1e-4  # The change, as a share of the largest value, that no label would show.
-DPI = 100
+SCREEN = 1920, 1080  # Pixels that a frame fills, one way or the other.
+HOLD = 6  # A GIF rests on its last frame for this many.
 
 
 class Frame(NamedTuple):
-    """A moment, with a row for each floor cell."""
+    """A moment, with a row for each state that is shown: on a map, each floor cell."""
 
     title: str
     values: Floats
@@ -38,130 +40,118 @@ class Frame(NamedTuple):
 
 
 class Animation:
-    """Frames of values and arrows on one colour scale. It plays in a notebook."""
+    """Frames on one colour scale. It plays in a notebook."""
 
-    def __init__(self, board: Board, frames: list[Frame], name: str) -> None:
-        self.ax, self.frames, self.name = board.ax, frames, name
-        self._board = board
-        self._scale = ValueScale(*(frame.values for frame in frames))
-        self._scale.add_to(board, "value")
-        board.finish(None, name)
-        self._scenery = {*self.ax.collections, *self.ax.texts}
+    def __init__(self, known: Known, name: str, ax: Axes | None) -> None:
+        self.name, self.frames = name, list[Frame]()
+        self._known, self._view = known, view_of(known)
+        self._place = ax or style.unlisted_figure(*self._view.inches("both"))
+        self._board: Board | None = None
+        if isinstance(self._view, MapView):
+            self._board = self._view.board(self._place)
+            self.ax = self._board.ax
+            self._background = {*self.ax.collections, *self.ax.texts}
+
+    def frame(self, title: str, values: Floats, choices: Floats | None) -> Frame:
+        """A frame from tables by state, without the arrows that it has no room for."""
+        shown = self._view.shown
+        if choices is None or (self._board and not self._board.roomy):
+            return Frame(title, values[shown], None)
+        return Frame(title, values[shown], choices[shown])
+
+    def finish(self, frames: list[Frame]) -> "Animation":
+        self.frames, self._scale = frames, ValueScale(*(frame.values for frame in frames))
+        if self._board:
+            self._board.finish(self._scale)
+            style.entitle(self.ax, self.ax, max((frame.title for frame in frames), key=len), "")
         self.show(-1)
+        return self
 
-    def show(self, index: int) -> list[Artist]:
+    def show(self, index: int) -> None:
         """Draw one frame on `ax`."""
-        for artist in {*self.ax.collections, *self.ax.texts} - self._scenery:
-            artist.remove()
         frame = self.frames[index]
-        draw_values(self._board, frame.values, frame.choices, self._scale)
-        self.ax.title.set_text(frame.title)
-        return []
+        if self._board:
+            self._show_on(self._board, frame)
+            return
+        n_states, n_actions = self._known.shape
+        values, choices = np.full(n_states, np.nan), np.zeros((n_states, n_actions))
+        values[self._view.shown] = frame.values
+        choices[self._view.shown] = 0 if frame.choices is None else frame.choices
+        self._place.clear()
+        known = replace(self._known, values=values, best=None, chances=choices)
+        self.ax = draw_values(known, self._view, self._place, frame.title, True, self._scale)
 
     def save(self, path: str | os.PathLike[str], fps: int = 4) -> None:
         """Write a GIF, or an HTML page with a slider that needs no other file and no network."""
         file = check_path(path, ANIMATION_SUFFIXES)
         if not 1 <= checks.whole_number("fps", fps) <= 50:
             raise ValueError(f"fps must be from 1 to 50, not {fps}")
-        if file.suffix.lower() == ".gif":
-            # For frames that are not quite opaque, Pillow's palette keeps rare colours too.
-            paper = {"facecolor": "#fffffffe"}
-            self._film(hold=5).save(file, PillowWriter(fps), dpi=DPI, savefig_kwargs=paper)
-        else:
-            file.write_text(player.page(self.name, self._repr_html_(fps)), encoding="utf-8")
+        first, *rest = self._images
+        with replacing(file, binary=True) as out:
+            if file.suffix.lower() == ".gif":
+                times = [1000 // fps] * len(rest) + [HOLD * 1000 // fps]
+                options = {"duration": times, "loop": 0, "optimize": False}
+                first.save(out, "GIF", save_all=True, append_images=rest, **options)
+            else:
+                out.write(player.page(self.name, self._player(fps, "88vh")).encode())
 
-    def _repr_html_(self, fps: int = 4) -> str:
-        # Past its embed limit, Matplotlib would drop frames.
-        settings: Any = {
-            "animation.embed_limit": np.inf,
-            "animation.frame_format": "png",
-            "savefig.dpi": DPI,
-        }
-        with matplotlib.rc_context(settings):
-            return player.offline(self._film(hold=0).to_jshtml(fps, default_mode="once"))
+    def _repr_html_(self) -> str:
+        return self._player(4, "28em")
 
-    def _film(self, hold: int) -> FuncAnimation:
-        """The frames, and the last one `hold` more times."""
+    def _player(self, fps: int, height: str) -> str:
+        return player.player(self.name, map(_png, self._images), fps, height)
+
+    def _show_on(self, board: Board, frame: Frame) -> None:
+        for artist in {*self.ax.collections, *self.ax.texts} - self._background:
+            artist.remove()
+        draw_numbers(board, frame.values, frame.choices, self._scale)
+        self.ax.title.set_text(frame.title)
+
+    @cached_property
+    def _images(self) -> list[Image.Image]:
+        """Every frame, in one palette, so that nothing flickers."""
         figure = self.ax.figure.figure
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")  # Or the map would shift as its title changes.
-        return FuncAnimation(
-            figure, self.show, [*range(len(self.frames)), *[-1] * hold], init_func=list
-        )
+        usual = figure.canvas, figure.dpi
+        try:
+            figure.dpi = min(np.divide(SCREEN, figure.get_size_inches()))
+            canvas, images = FigureCanvasAgg(figure), list[Image.Image]()
+            for _ in self._draw_backwards(canvas):
+                pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+                palette = images[0] if images else _palette(pixels, self._scale)
+                images.append(pixels.quantize(palette=palette, dither=Image.Dither.NONE))
+        finally:
+            figure.set_canvas(usual[0])
+            figure.dpi = usual[1]
+            self.show(-1)
+        return images[::-1]
+
+    def _draw_backwards(self, canvas: FigureCanvasAgg) -> Iterator[None]:
+        """The last frame has the most in it, so it settles the layout and the palette."""
+        if self._board is None:
+            for index in reversed(range(len(self.frames))):
+                self.show(index)
+                yield canvas.draw()  # type: ignore[no-untyped-call]
+            return
+        board = QuickBoard(self._board)
+        self._show_on(board, self.frames[-1])
+        canvas.figure.draw_without_rendering()
+        canvas.figure.set_layout_engine("none")  # Or the map would shift as its title changes.
+        draw = board.backdrop(canvas)
+        for frame in reversed(self.frames):
+            self._show_on(board, frame)
+            yield draw()
 
 
-def animate_value_iteration(
-    source: Source,
-    gamma: float | None = None,
-    *,
-    sweeps: int | None = None,
-    frames: int = 40,
-    ax: Axes | None = None,
-) -> Animation:
-    """The textbook's synchronous sweeps from zero: `sweeps` of them, or until they settle.
-
-    If there are more than `frames`, it shows every second one, or every fourth, and so on.
-    """
-    frames = _checked_frames(frames)
-    last = MOST_SWEEPS if sweeps is None else checks.whole_number("sweeps", sweeps, least=1)
-    layout, mdp = layout_of(source), as_mdp(source)
-    gamma = discount(mdp.gamma, gamma)
-    board = _board(layout, ax)
-
-    def frame(sweep: int, values: Floats, q: Floats) -> Frame:
-        choices = share(best_of(q)) if board.roomy else None
-        title = f"Value iteration after {sweep:,} sweep{'s' * (sweep != 1)}"
-        return _frame(board, title, values, choices)
-
-    values = np.zeros(mdp.n_states)
-    nothing_best = np.full((mdp.n_states, 1), -np.inf)
-    kept, stride = [frame(0, values, nothing_best)], 1
-    for sweep in range(1, last + 1):
-        before, (q, values) = values, backup(mdp, values, gamma)
-        if (sweep - 1) % stride:
-            kept.pop()  # The latest sweep is always kept, until the next one comes.
-        elif len(kept) > frames:
-            kept, stride = kept[::2], 2 * stride
-        kept.append(frame(sweep, values, q))
-        if sweeps is None and abs(values - before).max() <= SETTLED * abs(values).max():
-            break
-    return Animation(board, kept, "Value iteration")
+def _palette(frame: Image.Image, scale: ValueScale) -> Image.Image:
+    """The colours of a frame, and those that the others may take from the scale."""
+    spread = scale.cmap(np.linspace(0, 1, 96), bytes=True)[:, :3].ravel().tolist()
+    own = frame.quantize(159, Image.Quantize.FASTOCTREE).getpalette() or []
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([255, 255, 255, *spread, *own[: 3 * 159]])
+    return palette
 
 
-def animate_learning(
-    agent: Agent, steps: int, *, frames: int = 40, ax: Axes | None = None
-) -> Animation:
-    """Train `agent` for `steps` more steps, and show its values and policy along the way.
-
-    The frames are closest together at first, when most changes.
-    """
-    if not isinstance(agent, Agent):
-        raise TypeError(f"expected an agent, not {agent!r}")
-    steps, frames = checks.whole_number("steps", steps, least=1), _checked_frames(frames)
-    layout, name = layout_of(agent), type(agent).__name__
-    board = _board(layout, ax)
-
-    def frame() -> Frame:
-        values = table_of(agent, "values", None, (layout.walls.size,))
-        choices = choices_of(agent, layout) if board.roomy else None
-        return _frame(board, f"{name} after {agent.steps:,} steps", values, choices)
-
-    kept = [frame()]
-    for stretch in np.diff(np.unique(np.ceil(steps * np.linspace(0, 1, frames + 1) ** 3))):
-        agent.learn(int(stretch))
-        kept.append(frame())
-    return Animation(board, kept, name)
-
-
-def _checked_frames(frames: int) -> int:
-    if not 2 <= checks.whole_number("frames", frames) <= MOST_FRAMES:
-        raise ValueError(f"frames must be from 2 to {MOST_FRAMES}, not {frames}")
-    return int(frames)
-
-
-def _board(layout: Layout, ax: Axes | None) -> Board:
-    return draw_map(layout, ax or style.unlisted_figure(*figure_inches(layout)).add_subplot())
-
-
-def _frame(board: Board, title: str, values: Floats, choices: Floats | None) -> Frame:
-    return Frame(title, values[board.floor], None if choices is None else choices[board.floor])
+def _png(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG", compress_level=3)
+    return file.getvalue()

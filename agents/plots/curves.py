@@ -1,4 +1,4 @@
-"""Learning curves and the convergence of solvers."""
+"""Learning curves and the convergence of planners."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from ..planning import Solution
+from ..planning import Iteration, Solution
 from ..planning.arrays import Floats
-from ..training.settings import one_of
 from . import style
 
 if TYPE_CHECKING:
@@ -20,20 +19,27 @@ if TYPE_CHECKING:
 
 AXIS_NAMES = {
     "step": "steps",
+    "episode": "episodes",
     "gap": "gap to the optimal return",
+    "episode_return": "return of an episode",
+    "episode_length": "steps in an episode",
     "seconds": "seconds of training",
 }
 STATISTICS = {"mean": "Mean", "iqm": "Interquartile mean"}
+PROGRESS = {
+    "residual": "largest change in a value",
+    "error": "largest error of a value",
+    "changed_actions": "actions that changed",
+}
 DASHES = ("-", "--", ":", "-.")
-MARKERS = "os^DvPX*"
-MOST_INSIDE = 6  # A legend of more lines stands beside the axes.
-LEGEND_ROWS = 20
+LEGEND_ROWS = 16
+MOST_WORLDS = 16
 
 
 def learning_curves(
     frame: "DataFrame",
     y: str | None = None,
-    x: str = "step",
+    x: str | None = None,
     ax: Axes | None = None,
     *,
     by: str | Sequence[str] | None = None,
@@ -43,122 +49,184 @@ def learning_curves(
 ) -> Axes:
     """A line for each agent and setting of a sweep, in a band that is its bootstrap interval.
 
-    An axis is logarithmic where a linear one would crush the curves against it.
+    On a new figure, each world has a panel. An axis is logarithmic where a linear one would crush
+    the curves against it.
 
     Args:
         y: a column; by default `gap`, or without one `value_error` or `sampled_return`.
-        x: "step", or a column such as "seconds", which is averaged over seeds at each checkpoint.
+        x: the sweep's checkpoints, "step" or "episode", or another column such as "seconds",
+            which is averaged over seeds at each checkpoint.
         by: the columns that tell lines apart; by default `agent` and the swept settings.
         statistic: "mean", or "iqm" for the mean of the middle half of the seeds.
     """
-    from ..experiments.columns import RESERVED
-    from ..experiments.summaries import DISTANCES, MAIN_METRICS, group_keys, summarize
+    from ..experiments.summaries import MAIN_METRICS, clock_of, group_keys, summarize
 
     if frame.empty:
         raise ValueError("the frame has no rows to draw")
-    one_of(*STATISTICS)(statistic, "statistic")
-    y = y or next((name for name in MAIN_METRICS if _has(frame, name)), "gap")
+    if statistic not in STATISTICS:
+        raise ValueError(f"statistic must be one of {', '.join(STATISTICS)}, not {statistic!r}")
+    clock = clock_of(frame)
+    x, y = x or clock, y or next((name for name in MAIN_METRICS if _has(frame, name)), "gap")
     for name in x, y:
         if not _has(frame, name):
             columns = ", ".join(str(column) for column in frame if _has(frame, column))
             hint = " Sweep with timed=True." if name == "seconds" else ""
             raise ValueError(f"the frame has no {name!r} to draw; it has: {columns}.{hint}")
     keys = group_keys(frame, by, x, y)
-    summary = summarize(frame, y, by=[*keys, "step"], confidence=confidence)
-    places = summary["step"] if x == "step" else summarize(frame, x, by=[*keys, "step"])["mean"]
-    summary = summary.assign(metric=places)[summary["seeds"] > 0]
+    keys = ["world", *keys] if "world" in frame and "world" not in keys else keys
+    summary = summarize(frame, y, by=[*keys, clock], confidence=confidence)
+    at = summary[clock] if x == clock else summarize(frame, x, by=[*keys, clock])["mean"]
+    summary = summary.assign(metric=at)[summary["seeds"] > 0]
 
-    groups = summary.groupby(keys, sort=False, dropna=False) if keys else [((), summary)]
-    ax, lines, labels = _chart(ax, len(groups)), list[Line2D](), []
-    for _, rows in groups:
-        at, centre, low, high = (
-            rows[name].to_numpy(float)
-            for name in ("metric", statistic, f"{statistic}_low", f"{statistic}_high")
-        )
-        lines.append(_line(ax, at, centre, len(lines)))
-        ax.fill_between(at, low, high, color=lines[-1].get_color(), alpha=0.16, linewidth=0)
-        labels.append(_name(rows[keys].head(1).dropna(axis=1)) or y)
-
-    if places.min() > 0 and places.max() > 3 * summary["step"].nunique() * places.min():
-        ax.set_xscale("log")
-    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}" if x == "seconds" else "{x:,.10g}"))
-    if x == "step":
-        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
-    heights = summary[statistic].to_numpy(float)
-    heights = heights[np.isfinite(heights)]
-    if y in DISTANCES and heights.size and heights.max() > 20 * np.quantile(heights, 0.25):
-        _use_log_scale(ax, heights, decades=4)
-    ax.set_xlabel(AXIS_NAMES.get(x, x), **style.VERBATIM)
-    ax.set_ylabel(AXIS_NAMES.get(y, y.replace("_", " ") if y in RESERVED else y), **style.VERBATIM)
-    _add_legend(ax, lines, labels)
-    style.set_title(ax, title, _method(summary["seeds"].tolist(), statistic, confidence))
-    return ax
+    has_panels = ax is None and "world" in keys and 1 < frame["world"].nunique() <= MOST_WORLDS
+    panels = dict(list(summary.groupby("world", sort=False))) if has_panels else {"": summary}
+    keys = [key for key in keys if key != "world" or not has_panels]
+    labels = list(dict.fromkeys(_name(rows[keys]) or y for rows in _groups(summary, keys)))
+    place, axes = _charts(ax, len(panels), labels)
+    lines = {}
+    for panel, (world, part) in zip(axes, panels.items(), strict=True):
+        for rows in _groups(part, keys):
+            label = _name(rows[keys]) or y
+            lines[label] = _curve(panel, rows, statistic, labels.index(label), len(labels))
+        _scale_axes(panel, part, x, y, statistic, part[clock].nunique())
+        style.set_heading(panel, str(world))
+    _add_legend(
+        axes[min(len(axes), _columns(len(axes))) - 1], [lines[name] for name in labels], labels, ax
+    )
+    return style.entitle(place, axes[0], title, _method(summary["seeds"], statistic, confidence))
 
 
 def convergence(
-    solutions: Solution | Mapping[str, Solution | ArrayLike],
+    runs: "DataFrame | list[Iteration] | Solution | Mapping[str, Solution | ArrayLike]",
+    y: str = "residual",
     *,
     ax: Axes | None = None,
     title: str | None = None,
 ) -> Axes:
-    """The residual at each iteration of a solver, or of several under their labels.
+    """The column `y` at each iteration of each method, from the frame of `planning.convergence`.
 
-    Under a label, the residuals themselves can stand for a solution.
+    It also draws the accelerated solver's residuals from a `Solution`, or from a dict of labelled
+    solutions or residuals.
     """
-    named = solutions if isinstance(solutions, Mapping) else {"": solutions}
+    named: Any = runs if isinstance(runs, Mapping) else {"accelerated solver": runs}
+    if y not in PROGRESS:
+        raise ValueError(f"y must be one of {', '.join(PROGRESS)}, not {y!r}")
+    if hasattr(runs, "itertuples") or isinstance(runs, list):
+        methods: dict[str, list[float]] = {}
+        for row in runs if isinstance(runs, list) else runs.itertuples():  # type: ignore[union-attr]
+            methods.setdefault(str(row.method).replace("-", " "), []).append(getattr(row, y))
+        named = {f"{method}, {len(rows):,} in all": rows for method, rows in methods.items()}
+    elif y != "residual":
+        raise ValueError(f"only the frame of `convergence` has {y}")
     given = [run.residuals if isinstance(run, Solution) else run for run in named.values()]
-    if not (given and isinstance(solutions, Solution | Mapping) and {*map(np.ndim, given)} == {1}):
-        raise TypeError(f"expected a Solution, or a dict from labels to them, not {solutions!r}")
-    ax = _chart(ax, len(named))
-    series = [np.asarray(residuals, np.float64) for residuals in given]
+    if {*map(np.ndim, given)} != {1}:
+        raise TypeError(
+            f"expected a Solution, a dict of them, or a frame of iterations, not {runs!r}"
+        )
+    place, (ax,) = _charts(ax, 1, [])
+    series = [np.asarray(numbers, np.float64) for numbers in given]
     lines = [_line(ax, np.arange(1.0, len(row) + 1), row, n) for n, row in enumerate(series)]
-    _use_log_scale(ax, np.concatenate(series), decades=20)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    ax.set(xlabel="iteration", ylabel="largest change in a value")
-    if named is solutions:
-        _add_legend(ax, lines, list(map(str, named)))
-    style.set_title(ax, title, "Convergence")
-    return ax
+    if y != "changed_actions":
+        _use_log_scale(ax, np.concatenate(series), decades=10)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5]))
+    _label(ax, "iteration", PROGRESS[y])
+    style.add_legend(ax, lines, list(map(str, named)), loc="upper right", fontsize=style.TEXT)
+    return style.entitle(place, ax, title, "Convergence")
 
 
 def _has(frame: "DataFrame", column: Any) -> bool:
     return column in frame and bool(frame[column].notna().any())
 
 
+def _groups(summary: "DataFrame", keys: list[str]) -> list["DataFrame"]:
+    return (
+        [rows for _, rows in summary.groupby(keys, sort=False, dropna=False)] if keys else [summary]
+    )
+
+
 def _name(setup: "DataFrame") -> str:
-    """The label of a line, from the one row that holds its agent and settings."""
+    """The label of a line, from the rows that hold its agent and settings."""
     parts = []
-    for column in setup:
+    for column in setup.head(1).dropna(axis=1):
         value = setup[column].iloc[0]
-        text = f"{value:g}" if isinstance(value, float) else str(value)
-        parts.append(text if column == "agent" else f"{column}={text}")
+        text = f"{value:.10g}" if isinstance(value, float) else str(value)
+        parts.append(text if column in ("agent", "world") else f"{column}={text}")
     return ", ".join(parts)
 
 
-def _method(seeds: list[int], statistic: str, confidence: float) -> str:
+def _method(seeds: Any, statistic: str, confidence: float) -> str:
     if max(seeds) == 1:
         return "One seed"
     count = max(seeds) if min(seeds) == max(seeds) else f"{min(seeds)} to {max(seeds)}"
     return f"{STATISTICS[statistic]} of {count} seeds, with {100 * confidence:g}% intervals"
 
 
-def _chart(ax: Axes | None, n_lines: int) -> Axes:
-    legend_inches = 0 if n_lines <= MOST_INSIDE else 2.4 * math.ceil(n_lines / LEGEND_ROWS)
-    ax = ax or style.new_figure(7.2 + legend_inches, 4.4).add_subplot()
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.spines[:].set_color(style.FAINT)
-    ax.tick_params(which="both", color=style.FAINT, labelcolor=style.INK)
-    ax.grid(color=style.RULES, linewidth=0.8)
-    ax.set_axisbelow(True)
-    return ax
+def _columns(panels: int) -> int:
+    return panels if panels <= 3 else math.ceil(math.sqrt(panels))
+
+
+def _charts(ax: Axes | None, count: int, labels: list[str]) -> tuple[style.Place, list[Axes]]:
+    """Axes for so many panels, on a figure that has room for a legend of these labels."""
+    if ax is not None:
+        return ax, [style.chart(ax)]
+    columns, legend = _columns(count), 0.7 + 0.1 * max(map(len, labels), default=0)
+    rows, (width, height) = math.ceil(count / columns), (7.0, 5.0) if count == 1 else (4.4, 3.8)
+    legend *= math.ceil(len(labels) / LEGEND_ROWS) or 2
+    figure = style.new_figure(columns * width + legend, rows * height + 0.5 * (count > 1))
+    return figure, [style.chart(figure.add_subplot(rows, columns, n + 1)) for n in range(count)]
+
+
+def _curve(ax: Axes, rows: "DataFrame", statistic: str, number: int, among: int) -> Line2D:
+    names = "metric", statistic, f"{statistic}_low", f"{statistic}_high"
+    at, centre, low, high = (rows[name].to_numpy(float) for name in names)
+    line = _line(ax, at, centre, number)
+    shade = 0.2 if among <= 3 and len(at) <= 100 else 0.11
+    ax.fill_between(at, low, high, color=line.get_color(), alpha=shade, linewidth=0)
+    return line
 
 
 def _line(ax: Axes, x: Floats, y: Floats, number: int) -> Line2D:
     """A line whose colour, marker and dashes together tell it from 31 others."""
     turn, place = divmod(number, len(style.SERIES))
     (line,) = ax.plot(x, y, color=style.SERIES[place], linestyle=DASHES[turn % len(DASHES)])
-    line.set(linewidth=1.8, marker=MARKERS[place], markersize=4.5, markevery=len(x) // 25 + 1)
+    every = 1 if len(x) <= 12 else (number % (len(x) // 6), len(x) // 6)
+    line.set(marker=style.MARKERS[place], markersize=7, markevery=every, markeredgewidth=0)
+    line.set_linewidth(2.6 if len(x) <= 100 else 1.5)
     return line
+
+
+def _scale_axes(ax: Axes, rows: "DataFrame", x: str, y: str, statistic: str, points: int) -> None:
+    from ..experiments.columns import RESERVED
+    from ..experiments.summaries import DISTANCES
+
+    at, heights = rows["metric"].to_numpy(float), rows[statistic].to_numpy(float)
+    if at.min() > 0 and at.max() > 3 * points * at.min():
+        ax.set_xscale("log")
+    else:
+        ax.xaxis.set_major_locator(
+            MaxNLocator(7, integer=x in ("step", "episode"), min_n_ticks=1, steps=[1, 2, 5])
+        )
+    ax.xaxis.set_major_formatter(
+        EngFormatter(sep="") if x == "step" else StrMethodFormatter("{x:,g}")
+    )
+    _label(ax, AXIS_NAMES.get(x, x), AXIS_NAMES.get(y, y.replace("_", " ") if y in RESERVED else y))
+    late, heights = (
+        heights[np.isfinite(heights) & (at > np.quantile(at, 0.05))],
+        heights[np.isfinite(heights)],
+    )
+    if not late.size:
+        return
+    if y in (*DISTANCES, "episode_length") and heights.max() > 20 * np.quantile(heights, 0.25):
+        _use_log_scale(ax, heights, decades=2)
+        ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    elif points >= 50 and 0 < 4 * np.ptp(late) < np.ptp(heights):
+        # The first few episodes would leave no room for the rest, so they run off the edge.
+        ax.set_ylim(late.min() - 0.3 * np.ptp(late), late.max() + 0.3 * np.ptp(late))
+
+
+def _label(ax: Axes, x: str, y: str) -> None:
+    for axis, text in (ax.xaxis, x), (ax.yaxis, y):
+        axis.set_label_text(text, size=style.TEXT, color=style.INK, **style.VERBATIM)
 
 
 def _use_log_scale(ax: Axes, heights: Floats, decades: int) -> None:
@@ -166,18 +234,19 @@ def _use_log_scale(ax: Axes, heights: Floats, decades: int) -> None:
     positive = heights[(heights > 0) & np.isfinite(heights)]
     if not positive.size:
         return
-    least = max(positive.min(), positive.max() / 10.0**decades)
-    if heights.min() >= least:
+    least = positive.max() / 10.0**decades
+    if np.nanmin(heights) >= least:
         ax.set_yscale("log")
     else:
-        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(least)), linscale=0.6)
+        linear = 10 ** np.round(np.log10(least))
+        ax.set_yscale("symlog", linthresh=linear, linscale=0.7)
         ax.autoscale_view()
+        ax.set_ylim(bottom=min(np.nanmin(heights), 0) - 0.04 * linear * decades)
 
 
-def _add_legend(ax: Axes, lines: list[Line2D], labels: list[str]) -> None:
-    if len(lines) <= MOST_INSIDE:
-        style.add_legend(ax, lines, labels, loc="best")
-    else:
-        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-        columns = math.ceil(len(lines) / LEGEND_ROWS)
-        style.add_legend(ax, lines, labels, fontsize="small", ncols=columns, **beside)
+def _add_legend(ax: Axes, lines: list[Line2D], labels: list[str], given: Axes | None) -> None:
+    """Beside the curves, where it hides none; on the user's own axes, a short one is inside."""
+    placing = {"loc": "best"} if given and len(lines) <= 6 else style.BESIDE
+    size = style.TEXT if len(lines) <= 8 and not given else style.SMALL
+    columns = math.ceil(len(lines) / LEGEND_ROWS)
+    style.add_legend(ax, lines, labels, fontsize=size, ncols=columns, **placing)

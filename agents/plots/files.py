@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..files import replacing
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -42,4 +44,5 @@ def save(drawing: "Axes | NDArray[Any] | Figure", path: str | os.PathLike[str]) 
     if not isinstance(first, Axes | Figure):
         raise TypeError(f"expected Matplotlib axes or a figure, not {drawing!r}")
     # A figure's `figure` is itself, and a subfigure's is the whole one.
-    first.figure.figure.savefig(file, dpi=DPI, bbox_inches="tight")
+    with replacing(file, binary=True) as out:
+        first.figure.figure.savefig(out, format=file.suffix[1:], dpi=DPI, bbox_inches="tight")

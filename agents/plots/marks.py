@@ -42,8 +42,11 @@ def fitting_share(texts: list[str], width: float, most: float) -> float:
 
 
 def number_labels(numbers: Floats, digits: int, scale: float) -> list[str]:
-    """Numbers up to `scale` get the decimals that give it `digits` digits; larger ones, fewer."""
-    if scale >= 1 and np.allclose(numbers, numbers.round(), rtol=0, atol=1e-7):
+    """Numbers up to `scale` get the decimals that give it `digits` digits; larger ones, fewer.
+
+    NaN, which stands for what is not known, gets no label.
+    """
+    if scale >= 1 and np.allclose(numbers, numbers.round(), rtol=0, atol=1e-7, equal_nan=True):
         digits = 0
     return [_number_label(number, digits, scale or 0.1) for number in numbers]
 
@@ -68,7 +71,7 @@ def as_xy(points: Points) -> Floats:
 
 def _number_label(number: float, digits: int, scale: float) -> str:
     if not math.isfinite(number):
-        return str(number).replace("inf", "∞")
+        return "" if math.isnan(number) else str(number).replace("inf", "∞")
     before_point = math.floor(math.log10(max(abs(number), scale))) + 1
     if number and not -2 <= before_point <= 6:
         return f"{number:.1e}"

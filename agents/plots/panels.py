@@ -16,49 +16,50 @@ from gridworld_env.worlds.catalog import WorldSource
 from .. import planning
 from ..layout import Layout
 from ..planning import PolicyRange, evaluate_policy, value_iteration
-from ..training.agent import Agent
 from . import style
-from .board import grid_inches
-from .overlays import ValueScale, draw_choices, draw_values
-from .scenery import draw_map
-from .subjects import choices_of, layout_of, share, table_of
+from .maps.background import draw_map
+from .maps.board import grid_inches
+from .maps.overlays import draw_choices
+from .scales import ValueScale
+from .subjects import Known, is_agent, known_of, share
+from .tables import draw_values, inches_for
+from .views import view_of
 
 Panels = Sequence[Axes] | NDArray[Any]
 
 MOST_PANELS = 12
 
 
-def learned_and_exact(agent: Agent, *, ax: Panels | None = None) -> NDArray[Any]:
-    """An agent's values and policy beside the exact ones, in the same colours.
+def learned_and_exact(agent: Any, *, ax: Panels | None = None) -> NDArray[Any]:
+    """An agent's values and policy beside the exact ones, on one scale.
 
     Exact means optimal or, for an agent that evaluates a policy, that policy's true values.
     """
-    if not isinstance(agent, Agent):
+    subject, agent = agent, getattr(agent, "agent", agent)  # It may have been replayed.
+    if not is_agent(agent):
         raise TypeError(f"expected an agent, not {agent!r}")
-    layout = layout_of(agent)
-    floor = layout.floor.ravel()
-    learned = table_of(agent, "values", None, (floor.size,))[floor]
-    choices = exact_choices = choices_of(agent, layout)
+    learned = known_of(subject).with_table("values", None)
     if agent.predicts:
-        exact = evaluate_policy(agent.env, agent.policy, agent.gamma)[floor]
+        truth = evaluate_policy(agent.env, agent.policy, agent.gamma)
+        exact = Known(agent.env, truth).with_policy(agent.policy)
     else:
-        best = value_iteration(agent.env, agent.gamma)
-        exact, exact_choices = best.values[floor], choices_of(best, layout)
-    assert choices is not None
-    assert exact_choices is not None
-
-    height, width = layout.shape
+        exact = known_of(value_iteration(agent.env, agent.gamma))
+    view = view_of(exact)
+    width, height = inches_for(exact, view)
     columns = 1 if width > 2 * height else 2
-    axes = _panels(ax, 2, columns, grid_inches(layout, 1.0, 2 // columns, columns), (1.1, 0.9))
-    left, right = (draw_map(layout, panel) for panel in axes)
-    scale = ValueScale(learned, exact)
-    draw_values(left, learned, choices[floor], scale)
-    draw_values(right, exact, exact_choices[floor], scale)
-    scale.add_to(right, "value")
-    left.key.clear()
-    left.finish(None, f"{type(agent).__name__} after {agent.steps:,} steps")
-    right.finish(None, "Exact, for the same policy" if agent.predicts else "Exact optimum")
-    return axes
+    if exact.layout:
+        inches = grid_inches(exact.layout, 1.0, 2 // columns, columns)
+        places = _panels(ax, 2, columns, inches, (1.1, 0.9))
+    elif ax is None:
+        width = width if len(view.shown) < 20 or width > 10 else 0.7 * width
+        figure = style.new_figure(columns * width, 2 // columns * height)
+        places = np.ravel(figure.subfigures(2 // columns, columns))  # type: ignore[arg-type]
+    else:
+        places = _panels(ax, 2, columns, (width, height), (0, 0))
+    scale = ValueScale(*(np.asarray(known.values)[view.shown] for known in (learned, exact)))
+    title = "Exact, for the same policy" if agent.predicts else "Exact optimum"
+    left = draw_values(learned, view_of(learned), places[0], learned.heading, False, scale)
+    return np.array([left, draw_values(exact, view, places[1], title, True, scale)])
 
 
 def thresholds(
@@ -70,7 +71,8 @@ def thresholds(
     twelve, evenly spread, and says so.
     """
     world = load_world(world)
-    layout = layout_of(world)
+    layout = Known(world).layout
+    assert layout is not None
     every = planning.thresholds(world) if ranges is None else ranges
     if not every:
         raise ValueError("there are no ranges to draw")
@@ -78,7 +80,7 @@ def thresholds(
     shown = [every[round(index)] for index in np.linspace(0, len(every) - 1, count)]
     columns = _columns(layout, count)
     inches = grid_inches(layout, 0.6, math.ceil(count / columns) / 1.2, columns)
-    axes = _panels(ax, count, columns, inches, (0.4, 0.8))
+    axes = _panels(ax, count, columns, inches, (0.25, 0.55))
 
     decimals = _decimals([end for part in shown for end in (part.low, part.high)])
     before = shown[0].optimal_actions
@@ -87,14 +89,14 @@ def thresholds(
         changed = (part.optimal_actions != before).any(axis=1)[board.floor]
         board.paint(to_rgba_array([style.FLOOR, style.CHANGED])[changed.astype(int)])
         draw_choices(board, share(part.optimal_actions)[board.floor])
-        panel.set(xlabel="", ylabel="")
-        panel.set_title(_range_name(part, decimals), color=style.INK, size="medium")
+        panel.set(xlabel="", ylabel="", xticks=[], yticks=[])
+        style.set_heading(panel, _range_name(part, decimals))
         before = part.optimal_actions
     if ax is None:
         heading = "The optimal policy for each step reward r"
         heading += f": {count} of {len(every)} ranges" * (count < len(every))
         heading += ", with changes in blue" * (count > 1)
-        axes[0].figure.suptitle(heading, color=style.INK)
+        axes[0].figure.suptitle(heading, color=style.INK, size=style.TITLE)
     return axes
 
 

@@ -1,72 +1,148 @@
-"""Finding the grid and the tables of what a figure is asked to show."""
+"""What is known of a solution, an agent or some arrays, for figures and printed tables alike.
 
-from typing import Any
+This loads neither Matplotlib nor the agents.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridworld_env.sources import Source
+from gridworld_env import MDP
+from gridworld_env.inspection import why_not_plannable
+from gridworld_env.sources import Source, as_mdp, make_env
 
 from ..layout import Layout, grid_layout
 from ..planning import Solution, policy_probabilities
 from ..planning.arrays import Flags, Floats
-from ..planning.solution import TIE
-from ..training.agent import Agent
 
-Subject = Solution | Agent | Source
+if TYPE_CHECKING:
+    from ..recordings import Replayed
+    from ..training.agent import Agent
+
+Subject: TypeAlias = "Known | Solution | Agent | Replayed | Source"
+
+TIE = 1e-12
 
 
-def layout_of(subject: Subject) -> Layout:
-    source = subject.source if isinstance(subject, Solution) else subject
-    source = source.env if isinstance(source, Agent) else source
-    layout = grid_layout(source)
-    if layout is None:
-        name = getattr(source, "unwrapped", source)
-        raise ValueError(
-            f"{name} has no grid to draw: this figure needs a world (not its MDP), "
-            "FrozenLake or CliffWalking"
+@dataclass(frozen=True)
+class Known:
+    """Tables by state, with NaN for what is not known, or None where the subject has no such table.
+
+    Attributes:
+        q: -inf where an action is unavailable.
+        best: the actions that tie for the best; none in a state that is not known.
+        chances: those of a policy that is given or stochastic, with rows of 0 where not known.
+        exit_rewards: what the exits were seen to pay, if the map is no evidence of that.
+        title: a title with {} in place of what is shown.
+    """
+
+    source: Source
+    values: Floats | None = None
+    q: Floats | None = None
+    best: Flags | None = None
+    chances: Floats | None = None
+    counts: Floats | None = None
+    exit_rewards: dict[int, float] | None = None
+    title: str = "{}"
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        return grid_layout(self.source)
+
+    @cached_property
+    def mdp(self) -> MDP | None:
+        return None if why_not_plannable(make_env(self.source)) else as_mdp(self.source)
+
+    @cached_property
+    def numberings(self) -> Any:
+        """How the observations and the actions are numbered, where there is no table."""
+        from ..training.spaces import Numbering
+
+        env = make_env(self.source)
+        return Numbering(env.observation_space, "observation"), Numbering(
+            env.action_space, "action"
         )
-    return layout
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of states and of actions."""
+        if self.layout:
+            return self.layout.walls.size, len(self.layout.actions)
+        if self.mdp:
+            return self.mdp.n_states, self.mdp.n_actions
+        return self.numberings[0].size, self.numberings[1].size
+
+    @property
+    def choices(self) -> Floats | None:
+        """Equal chances for the best actions, or without those the chances of the policy."""
+        return self.chances if self.best is None else share(self.best)
+
+    @property
+    def heading(self) -> str:
+        return self.title.removesuffix(": {}")
+
+    def titled(self, what: str) -> str:
+        is_first = self.title.startswith("{}") and not what.startswith("q-")
+        return self.title.replace("{}", what.capitalize() if is_first else what, 1)
+
+    def with_table(self, name: str, given: ArrayLike | None) -> "Known":
+        """This, with `given` in place of its own table `name`. There must be one or the other."""
+        if given is None:
+            if getattr(self, name) is None:
+                raise TypeError(f"there is no `{name}` to draw; pass an array as well")
+            return self
+        by_state = [self.shape[:1], *([self.layout.shape] if self.layout else [])]
+        shapes = {"values": by_state, "q": [self.shape], "counts": [*by_state, self.shape]}[name]
+        table = np.asarray(given, np.float64)
+        if table.shape not in shapes:
+            allowed = " or ".join(map(str, shapes))
+            raise ValueError(f"{name} must have shape {allowed}, not {table.shape}")
+        if name != "q":
+            tables: Any = {name: table.reshape(self.shape[0], -1).sum(axis=1)}
+            return replace(self, **tables, title="{}")
+        table = np.where(self.mdp.available, table, -np.inf) if self.mdp else table
+        return replace(self, q=table, best=best_of(table), title="{}")
+
+    def with_policy(self, policy: Any) -> "Known":
+        """This, with a policy in any form in place of its own, if one is given."""
+        if policy is None:
+            return self
+        return replace(self, best=None, chances=policy_probabilities(policy, self.source))
 
 
-def table_of(subject: Subject, name: str, given: ArrayLike | None, *shapes: Any) -> Floats:
-    """The array that was given, or else the subject's own of that name, in one of `shapes`."""
-    if given is None:
-        given = getattr(subject, name, None)
-    if given is None:
-        raise TypeError(f"{subject!r} has no `{name}` to draw; pass an array as well")
-    table = np.asarray(given, np.float64)
-    if table.shape not in shapes:
-        allowed = " or ".join(map(str, shapes))
-        raise ValueError(f"{name} must have shape {allowed}, not {table.shape}")
-    return table
+def known_of(subject: Subject) -> Known:
+    """What the subject knows. An agent knows nothing of where it has never acted."""
+    if isinstance(subject, Known):
+        return subject
+    if isinstance(subject, Solution):
+        best = subject.optimal_actions & np.isfinite(subject.q)
+        title = f"Optimal {{}}, γ = {subject.gamma:g}"
+        return Known(subject.source, subject.values, subject.q, best, title=title)
+    found: Any = subject
+    if hasattr(found, "exit_rewards"):
+        known = _learned_by(found.agent, found.shows_policy)
+        return replace(known, exit_rewards=found.exit_rewards)
+    if is_agent(found):
+        return _learned_by(found, not getattr(found, "offline", False))
+    return Known(found)
 
 
-def choices_of(subject: Subject, layout: Layout, policy: ArrayLike | None = None) -> Floats | None:
-    """(S, A) chances of the policy given, or else the subject's own, with its ties shared out."""
-    n_states, n_actions = layout.walls.size, len(layout.actions)
-    if policy is None and isinstance(subject, Solution):
-        return share(subject.optimal_actions & np.isfinite(subject.q))
-    if policy is None and isinstance(subject, Agent):
-        policy = subject.policy
-        scores = getattr(subject, "probabilities", getattr(subject, "q", None))
-        if scores is not None and not subject.predicts and policy.ndim == 1:
-            return share(_ties(scores, np.take_along_axis(scores, policy[:, None], axis=1)))
-    return None if policy is None else policy_probabilities(policy, n_states, n_actions)
+def is_agent(subject: object) -> bool:
+    return hasattr(subject, "learn") and hasattr(subject, "predicts")
 
 
-def describe(subject: Subject, what: str, given: ArrayLike | None) -> str:
-    """A title for the subject's `what`, or for the array that was given in its place."""
-    if given is None and isinstance(subject, Solution):
-        return f"Optimal {what}, γ = {subject.gamma:g}"
-    if given is None and isinstance(subject, Agent):
-        return f"{type(subject).__name__} after {subject.steps:,} steps: {what}"
-    return what.capitalize()
+def has_tables(agent: Any) -> bool:
+    """An agent that observes a `Box` has none."""
+    return not np.ndim(agent.observations.example)
 
 
 def best_of(scores: Floats) -> Flags:
-    """Which actions tie for the best score."""
-    return _ties(scores, scores.max(axis=1, keepdims=True))
+    """Which actions tie for the best score. None does where all are worth -inf or are unknown."""
+    best = np.fmax.reduce(scores, axis=1, keepdims=True)
+    return np.isclose(scores, best, rtol=TIE, atol=0) & (scores > -np.inf)
 
 
 def share(chosen: Flags) -> Floats:
@@ -75,6 +151,31 @@ def share(chosen: Flags) -> Floats:
     return chances
 
 
-def _ties(scores: Floats, best: Floats) -> Flags:
-    """Where every action is worth -inf, none is better than another, and none is drawn."""
-    return np.isclose(scores, best, rtol=TIE, atol=0) & (scores > -np.inf)
+def _learned_by(agent: Any, was_given_policy: bool) -> Known:
+    title = f"{type(agent).__name__} after {agent.steps:,} step{'s' * (agent.steps != 1)}: {{}}"
+    known, offline = Known(agent.env, title=title), getattr(agent, "offline", False)
+    if not has_tables(agent):
+        return known
+    values, q, chances = (getattr(agent, name, None) for name in ("values", "q", "probabilities"))
+    counts = np.maximum(agent.state_counts, agent.visit_counts.sum(axis=1))
+    tried, visited = agent.visit_counts > 0, counts > 0
+    generalises = any(agent.settings.get(name) is not None for name in ("features", "hidden"))
+    if generalises or not agent.steps:  # Before any step, only what was put in the tables is known.
+        visited = visited | generalises | (values is not None and values != 0)
+        tried = tried | visited[:, None]
+    best, scores = None, q if chances is None else chances
+    if not agent.predicts and scores is not None:
+        # A policy from a log keeps to the actions that the log shows.
+        best = best_of(np.where(tried | (not offline), scores, -np.inf)) & visited[:, None]
+    elif chances is None:
+        chances = agent.policy if agent.policy.ndim == 2 else np.eye(tried.shape[1])[agent.policy]
+    if chances is not None and (was_given_policy or not agent.predicts):
+        known = replace(known, chances=chances * (visited | (not agent.steps))[:, None])
+    if q is not None:
+        known = replace(known, q=np.where(tried | np.isneginf(q), q, np.nan))
+    if values is not None:
+        known = replace(known, values=np.where(visited, values, np.nan))
+    if offline and values is not None and known.layout:
+        exits = np.flatnonzero(known.layout.exits.ravel() & (counts > 0)).tolist()
+        known = replace(known, exit_rewards={state: float(values[state]) for state in exits})
+    return replace(known, best=best, counts=counts)

@@ -6,6 +6,8 @@ import pytest
 
 from gridworld_agents.cli.app import COMMANDS
 
+FILES = {"replay": 1, "grade": 2}
+
 
 def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "gridworld_agents.cli", "--help"]
@@ -18,7 +20,10 @@ def test_help_loads_nothing_heavy():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_takes_the_world_flags(gridworld, command):
-    assert "slip must be from 0 to 1, not 2" in gridworld.run(f"{command} 4x3 --slip 2").err
+    assert (
+        "slip must be from 0 to 1, not 2"
+        in gridworld.run(f"{command} {'a ' * FILES.get(command, 0)}--slip 2").err
+    )
 
 
 @pytest.mark.parametrize(
@@ -33,7 +38,7 @@ def test_every_command_takes_the_world_flags(gridworld, command):
         ("solve --policy sideways", "no file 'sideways'"),
         ("solve --plot a.jpg", "must end in one of"),
         ("solve --figure q", "--plot FILE"),
-        ("solve Taxi-v4 --plot a.png", "has no map"),
+        ("train CartPole-v1 --agent neural-sarsa --plot a.png", "not finite"),
         ("solve Blackjack-v1", "no transition table"),
         ("solve FrozenLake-v1 --slip 0", "--slip is for gridworlds"),
         ("solve FrozenLake-v1 --env-arg map_name=9x9", "cannot be made"),
@@ -69,15 +74,11 @@ def test_a_users_text_is_not_markup(gridworld):
     assert "World [bold]:smile:.txt (3 by 1)" in gridworld.text("worlds '[bold]:smile:.txt'")
 
 
-def test_a_closed_pipe_ends_a_trace_and_still_saves(tmp_path):
-    line = "train Blackjack-v1 --trace --steps 1e15 --save a.npz"
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(
-        [sys.executable, "-m", "gridworld_agents.cli", *line.split()],
-        cwd=tmp_path,
-        **pipes,
-    ) as process:
-        assert process.stdout.readline().startswith(b"World Blackjack-v1")
-        process.stdout.close()
-        assert process.stderr.read().strip() == b"Saved a.npz"
-    assert process.returncode == 0
+def test_a_small_solve_loads_no_compiler_and_no_frames():
+    line = "-X importtime -m gridworld_agents.cli solve --convergence"
+    done = subprocess.run(
+        [sys.executable, *line.split()], capture_output=True, text=True, check=True
+    )
+    loaded = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {"numba", "scipy", "pandas", "matplotlib"}

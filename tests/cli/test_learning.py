@@ -103,7 +103,7 @@ def test_compare_is_a_sweep(gridworld):
 
 def test_compare_prints_the_five_control_agents(gridworld):
     lines = gridworld.text(f"compare --seeds 2 --steps 100 --checkpoints 1 {PLAIN}").splitlines()
-    agents = [line.split()[0] for line in lines if "%" in line][1:]
+    agents = [line.split()[0] for line in lines if "%" in line][1:-1]
     assert agents == ["QLearning", "Sarsa", "MonteCarloControl", "ModelBased", "Reinforce"]
     assert max(map(len, lines)) <= 80
 
@@ -140,3 +140,44 @@ def test_compare_sets_only_what_agents_take(gridworld):
 
 def test_a_prediction_agent_asks_for_a_policy_where_there_is_no_optimum(gridworld):
     assert "Try --policy random" in gridworld.run("train Blackjack-v1 --agent td").err
+
+
+OWN = """
+def train(env, seed):
+    env.reset(seed=seed)
+    yield {policy!r}
+    while True:
+        if any(env.step(0)[2:4]):
+            env.reset()
+"""
+
+
+def test_compare_scores_functions_from_files(gridworld):
+    Path("good.py").write_text(OWN.format(policy=ga.value_iteration("4x3").policy.tolist()))
+    Path("bad.py").write_text(OWN.format(policy=[3] * 12))
+    line = "compare --agents good.py:train,bad.py:train --steps 50 --seeds 2 --jobs 1"
+    solved = {row["agent"]: row["solved"] for row in gridworld.json(line)["summary"]}
+    assert solved == {"good.py:train": 1, "bad.py:train": 0}
+
+
+def test_compare_by_episodes_resumes_from_a_folder(gridworld):
+    line = f"compare --agents sarsa --episodes 4 --checkpoints 2 --seeds 2 --resume runs {PLAIN}"
+    first = gridworld.text(f"{line} --metric episode_return")
+    assert "Episode return after 4 episodes" in first
+    kept = {file: file.stat().st_mtime_ns for file in Path("runs").rglob("*")}
+    assert gridworld.text(f"{line} --metric episode_return") == first
+    assert kept
+    assert kept == {file: file.stat().st_mtime_ns for file in Path("runs").rglob("*")}
+
+
+def test_small_rewards_do_not_make_a_run_solved(gridworld):
+    Path("small.txt").write_text(". . . +0.001\n. # . -0.001\nS . . .")
+    line = f"compare small.txt --step-reward -0.00004 --agents q-learning --steps 3 {PLAIN}"
+    assert gridworld.json(f"{line} --checkpoints 1")["summary"][0]["solved"] < 0.5
+
+
+def test_replay_gives_no_policy_that_nobody_gave(gridworld):
+    Path("two.txt").write_text(TWO_EPISODES)
+    assert "policy" not in gridworld.json("replay two.txt")
+    assert "give --policy" in gridworld.run("replay two.txt --plot a.png --figure policy").err
+    assert not Path("a.png").exists()

@@ -28,7 +28,7 @@ def test_the_numbers_follow_the_settings(gridworld):
 
 def test_every_figure_goes_into_the_folder(gridworld, monkeypatch):
     # Drawing is tested with the figures; only their files are too slow to make here.
-    monkeypatch.setattr(lecture.files, "save_figure", lambda drawing, path: path.touch())
+    monkeypatch.setattr(lecture.files, "_save_drawing", lambda drawing, path: path.touch())
     monkeypatch.setattr(lecture, "STEPS", 100)
     monkeypatch.setattr(lecture, "DEFAULT_AGENTS", ["q-learning"])
     assert "Direct estimation" not in gridworld.text(

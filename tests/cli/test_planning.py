@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from gridworld_agents import plots
-from gridworld_env import BUILT_INS, maze
+from gridworld_env import BUILT_INS, PROBLEMS, maze
 
 CHANGES = [-1.649707, -1.564259, -0.731138, -0.452624, -0.084989, -0.044833, -0.027357, -0.022145]
 
@@ -105,7 +105,7 @@ def test_thresholds(gridworld):
 
 
 def test_worlds(gridworld):
-    assert [world["name"] for world in gridworld.json("worlds")] == list(BUILT_INS)
+    assert [world["name"] for world in gridworld.json("worlds")] == [*BUILT_INS, *PROBLEMS]
     assert "GridWorld-DynaMaze-v0" in gridworld.text("worlds")
     assert "2 . # . -1" in gridworld.rows("worlds 4x3")
 
@@ -140,3 +140,44 @@ def test_a_figure_says_what_was_solved(gridworld, monkeypatch, flags, title):
 
 def test_gymnasiums_warnings_are_plain_text(gridworld, recwarn):
     assert "Warning: The environment Taxi-v3" in gridworld.run("solve Taxi-v3").err
+
+
+def test_a_method_is_counted_as_the_textbook_counts_it(gridworld):
+    assert "iteration" not in gridworld.text("solve")
+    assert "takes 36 sweeps" in gridworld.text("solve --method value-iteration")
+    both = gridworld.json("solve --convergence --tol 1e-3 --start-policy up")
+    assert both["iterations"] == {"value-iteration": 20, "policy-iteration": 5}
+    assert len(both["convergence"]) == 25
+    rows = gridworld.rows("solve --convergence --method policy-iteration --start-policy optimal")
+    assert "Policy iteration takes 1 iteration," in " ".join(rows)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "solve --method policy-iteration --sweeps 2",
+        "solve --method value-iteration --policy up",
+        "solve --tol 0.1 --horizon 3",
+        "solve --convergence --policy up",
+        "solve --start-policy up",
+        "solve --slip 0 --env-arg slip=0.1",
+        "train --epsilon 0.1 --set epsilon=0.2",
+        "compare --over seconds",
+        "compare --gamma 0.5 --set gamma=0.9",
+        "compare --metric regret --tolerance 1",
+        "solve --sweeps 1e7 --all",
+        "solve --step-reward 0.1 --horizon 1e13",
+    ],
+)
+def test_flags_that_cannot_be_obeyed_are_refused(gridworld, line):
+    status, out, _ = gridworld.run(line)
+    assert (status, out) == (1, "")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["solve --max-episode-steps 5", "thresholds --step-reward -1", "solve --cliff-reward -1"],
+)
+def test_a_world_flag_with_no_effect_is_pointed_out(gridworld, line):
+    status, _, err = gridworld.run(line)
+    assert (status, f"{line.split()[1]} has no effect" in err) == (0, True)

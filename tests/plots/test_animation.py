@@ -36,7 +36,7 @@ def test_watching_an_agent_does_not_change_what_it_learns():
     assert [frame.title for frame in frames] == [
         f"QLearning after {n} steps" for n in (0, 100, 800)
     ]
-    assert not frames[0].values.any()
+    assert np.isnan(frames[0].values).all()
     assert np.array_equal(frames[-1].values, alone.values[ga.grid_layout("4x3").floor.ravel()])
 
 
@@ -69,3 +69,28 @@ def test_bad_input_is_refused(tmp_path):
         animation.save(tmp_path / "a.mp4")
     with pytest.raises(ValueError, match="from 1 to 50, not 0"):
         animation.save(tmp_path / "a.gif", fps=0)
+
+
+def test_a_gif_looks_as_the_axes_do(tmp_path):
+    animation = plots.animate_value_iteration("4x3", sweeps=2)
+    animation.save(tmp_path / "a.gif")
+    with Image.open(tmp_path / "a.gif") as gif:
+        gif.seek(1)
+        filmed = np.asarray(gif.convert("L"), float)
+    assert filmed.shape[0] >= 1000
+    misses = []
+    for index in range(3):
+        animation.show(index)
+        animation.ax.figure.savefig(
+            tmp_path / "a.png", dpi=1080 / animation.ax.figure.get_figheight()
+        )
+        with Image.open(tmp_path / "a.png") as still:
+            misses.append((abs(np.asarray(still.convert("L")) - filmed) > 128).mean())
+    assert misses[1] < min(misses[0], misses[2], 0.01)
+
+
+def test_policy_iteration_shows_each_policy():
+    animation = plots.animate_policy_iteration("4x3", policy="up")
+    assert len(animation.frames) == 5
+    animation.show(0)
+    assert set(drawn.arrows(animation.ax).values()) == {"↑"}

@@ -73,3 +73,24 @@ def test_convergence_draws_each_solvers_residuals():
     assert plots.convergence({"mine": [1, 0.5]}).lines[0].get_ydata().tolist() == [1, 0.5]
     with pytest.raises(TypeError, match="expected a Solution"):
         plots.convergence("4x3")
+
+
+def test_convergence_draws_the_textbooks_iterations():
+    frame = ga.convergence("4x3")
+    ax = plots.convergence(frame, "error")
+    assert drawn.legend(ax) == ["value iteration, 30 in all", "policy iteration, 5 in all"]
+    assert [y for line in ax.lines for y in line.get_ydata()] == frame["error"].tolist()
+
+
+def test_each_world_has_a_panel_and_an_agent_one_colour(frame):
+    worlds = pd.concat([frame.assign(world="one"), frame.query("agent == 'B'").assign(world="two")])
+    left, right = plots.learning_curves(worlds).figure.axes
+    assert (left.get_title(), right.get_title()) == ("one", "two")
+    assert [line.get_color() for line in right.lines] == [left.lines[2].get_color()]
+    assert drawn.legend(right) == ["A, rate=0.1", "A, rate=0.5", "B"]
+
+
+def test_a_sweep_by_episodes_is_drawn_by_episodes():
+    frame = ga.sweep("4x3", ga.QLearning, seeds=2, episodes=3, checkpoints=3, engine="gymnasium")
+    ax = plots.learning_curves(frame, "episode_return")
+    assert (ax.get_xlabel(), list(ax.lines[0].get_xdata())) == ("episodes", [1, 2, 3])

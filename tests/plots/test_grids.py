@@ -7,7 +7,7 @@ from matplotlib.colors import to_hex, to_rgb
 from PIL import Image
 
 import gridworld_agents as ga
-from gridworld_agents import plots
+from gridworld_agents import plots, recordings
 from gridworld_agents.plots import style
 from gridworld_env import World, load_world, maze
 from tests.plots import drawn
@@ -167,7 +167,7 @@ def test_a_solution_displays_itself_once(best):
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: plots.values("Taxi-v4", np.zeros(500)), ValueError, "Taxi-v4 has no grid"),
+        (lambda: plots.graph("Taxi-v4"), ValueError, "can show 30 states"),
         (lambda: plots.values("4x3", np.zeros((4, 3))), ValueError, r"\(3, 4\), not \(4, 3\)"),
         (lambda: plots.values("4x3"), TypeError, "no `values`"),
         (lambda: plots.policy("4x3"), TypeError, "no `policy`"),
@@ -180,3 +180,26 @@ def test_bad_input_is_refused_before_a_figure_opens(call, error, message):
     with pytest.raises(error, match=message):
         call()
     assert not pyplot.get_fignums()
+
+
+def test_a_replay_shows_only_what_the_episodes_did(tmp_path):
+    (tmp_path / "e.txt").write_text("(3, 2) -1, (3, 3) -1, (4, 3) +100")
+    for subject in ga.replay(tmp_path / "e.txt"), recordings.replayed(tmp_path / "e.txt"):
+        ax = plots.values(subject)
+        assert drawn.labels(ax, "value") == {(3, 2): "98", (3, 3): "99"}
+        assert (drawn.labels(ax, "exit"), drawn.arrows(ax)) == ({(4, 3): "+100"}, {})
+        assert drawn.colour(ax, (4, 2)) == style.NEUTRAL
+        assert drawn.colour(ax, (1, 1)) == style.NOTHING
+
+
+def test_an_action_never_tried_has_no_q():
+    agent = ga.QLearning("4x3", seed=0, engine="gymnasium").learn(1)
+    assert len(drawn.texts(plots.q_values(agent), "q", "best q")) == 1
+
+
+def test_the_world_shows_its_rewards_and_slips():
+    ax = plots.world(load_world("4x3", slip=(0.1, 0.2, 0.05)))
+    assert drawn.labels(ax, "step reward") == dict.fromkeys(POLICY, "−0.04")
+    slips = {t.get_text(): t.get_position() for t in drawn.texts(ax.figure.axes[1], "slip")}
+    assert slips["0.1"][0] < 0 < slips["0.2"][0]
+    assert slips["0.05"][1] < 0 < slips["0.65"][1]

@@ -4,11 +4,15 @@ import contextlib
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from gridworld_env.jit import announcing
+
+from ..outputs import terminal
 
 Command = Callable[..., None]
 
@@ -49,6 +53,13 @@ PlotOrFilm = Annotated[
 Seed = Annotated[int | None, count("Fixes all that is random; 0 by default.")]
 
 
+def refuse_with(reason: str, flags: Mapping[str, object]) -> None:
+    """Refuse any of these flags that was given, since it would have no effect."""
+    for flag, value in flags.items():
+        if value is not None and value is not False:
+            raise ValueError(f"{flag} does not go with {reason}")
+
+
 def taking(**builders: Callable[..., Any]) -> Callable[[Command], Command]:
     """Give a command the flags of each builder, and pass it the builder's result by that name."""
 
@@ -60,9 +71,10 @@ def taking(**builders: Callable[..., Any]) -> Callable[[Command], Command]:
 
         @functools.wraps(command)
         def run(**given: Any) -> None:
-            for name, build in builders.items():
-                given[name] = build(**{flag: given.pop(flag) for flag in flags[name]})
-            command(**given)
+            with announcing(terminal.compiling):
+                for name, build in builders.items():
+                    given[name] = build(**{flag: given.pop(flag) for flag in flags[name]})
+                command(**given)
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in parameters}

@@ -6,13 +6,24 @@ from ...catalog import AGENTS
 from ...learners.prediction import PredictionAgent
 from ...training.agent import Agent
 from ...training.settings import one_of
+from ..outputs import terminal
 from .flags import text
 from .policies import POLICY_HELP, read_policy
 from .task import Task
-from .values import read_pairs, read_value
+from .values import merged, read_pairs, read_value
 
 PANEL = "Agent"
 NAMES = ", ".join(AGENTS)
+# The world flags that only decide what happens, and so mean nothing once it has been recorded.
+DYNAMICS: tuple[str, ...] = (
+    "step_reward",
+    "slip",
+    "cliff_reward",
+    "bump_reward",
+    "reward_noise",
+    "wind",
+)
+DYNAMICS += ("exploring_starts", "max_episode_steps")
 
 
 def _flag(description: str, metavar: str, *names: str) -> Any:
@@ -34,7 +45,8 @@ def read_settings(
     """The text of each agent setting that was given."""
     named = {"learning_rate": learning_rate, "epsilon": epsilon, "visits": visits}
     named |= {"policy": policy, "engine": engine}
-    return read_pairs("--set", others) | {k: v for k, v in named.items() if v is not None}
+    given = {name: value for name, value in named.items() if value is not None}
+    return merged("--set", read_pairs("--set", others), given)
 
 
 def agent_class(name: str) -> type[Agent]:
@@ -55,9 +67,19 @@ def keywords(typed: dict[str, str], task: Task) -> dict[str, Any]:
     }
 
 
-def with_default_policy(cls: type[Agent], typed: dict[str, str]) -> dict[str, str]:
+def with_default_policy(cls: Any, typed: dict[str, str]) -> dict[str, str]:
     """An agent that must have a policy evaluates the optimal one, unless it is given another."""
-    return {"policy": "optimal", **typed} if issubclass(cls, PredictionAgent) else typed
+    is_predictor = isinstance(cls, type) and issubclass(cls, PredictionAgent)
+    return {"policy": "optimal", **typed} if is_predictor else typed
+
+
+def warn_of_unused_exploring(settings: dict[str, str]) -> None:
+    """For a command in which the agent only watches."""
+    for name in settings.keys() & {"epsilon", "temperature", "exploration"}:
+        terminal.warn(
+            f"the agent chooses no actions here, so {name} matters only to a rule that averages "
+            "over its own choices, as Expected SARSA does"
+        )
 
 
 def _letters(name: str) -> str:

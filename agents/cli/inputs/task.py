@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import tomllib
 from pathlib import Path
@@ -12,12 +13,15 @@ import typer
 
 from gridworld_env import BUILT_INS, GridWorldEnv, World, make_env
 from gridworld_env.inspection import time_limit
-from gridworld_env.sources import discount
+from gridworld_env.sources import LogFileError, discount
 
+from ... import recordings
+from ...plots.subjects import Known
+from ...recordings.names import Names
 from ..outputs import terminal
-from ..outputs.tables import setting
+from ..outputs.tables import counted, setting
 from .flags import count, switch, text
-from .values import read_pairs, read_value
+from .values import merged, read_pairs, read_value
 
 DEFAULT_WORLD = "4x3"
 PANEL = "World (each flag overrides the world's own setting)"
@@ -31,6 +35,15 @@ class Task:
     env: gym.Env[Any, Any]
     gamma: float
     given: dict[str, Any]
+    counts: Any = None  # For a model that was counted from a log: the steps behind each action.
+
+    @functools.cached_property
+    def names(self) -> Names:
+        return Names(self.env)
+
+    @property
+    def numberings(self) -> tuple[Any, Any]:
+        return Known(self.env).numberings
 
     @property
     def world(self) -> World | None:
@@ -43,24 +56,40 @@ class Task:
             raise ValueError(f"{command} needs a built-in world or a world file, not {self.name}")
         return self.world
 
+    def warn_unused(self, reason: str, *settings: str) -> None:
+        """Say which of these world flags were given, though they have no effect."""
+        for name in settings:
+            if name in self.given:
+                terminal.warn(f"{_flag_of(name)} has no effect here: {reason}")
+
     def as_json(self) -> dict[str, Any]:
         rules = self.world.settings.as_dict() if self.world else self.given.get("env_arg", {})
         in_force = {"gamma": self.gamma, "max_episode_steps": time_limit(self.env)}
-        return {"world": self.name, "settings": rules | in_force}
+        data = {"world": self.name, "settings": rules | in_force}
+        if (mdp := self.names.mdp) and not self.world:
+            data |= {"state_names": list(mdp.state_names), "action_names": list(mdp.action_names)}
+        return data if self.counts is None else data | {"counts": self.counts}
 
     def show(self) -> None:
         """Print the settings in force."""
+        keywords = self.given.get("env_arg", {}) | {"gamma": self.gamma}
+        size, rules = "", ", ".join(f"{name}={setting(value)}" for name, value in keywords.items())
         if self.world:
             size = f" ({self.world.width} by {self.world.height})"
             rules = str(dataclasses.replace(self.world.settings, gamma=self.gamma))
-        else:
-            keywords = self.given.get("env_arg", {}) | {"gamma": self.gamma}
-            size, rules = (
-                "",
-                ", ".join(f"{name}={setting(value)}" for name, value in keywords.items()),
+        elif mdp := self.names.mdp:
+            log = (
+                ""
+                if self.counts is None
+                else f", counted from {counted(self.counts.sum(), 'step')}"
             )
+            size = f" ({counted(mdp.n_states, 'state')}, {counted(mdp.n_actions, 'action')}{log})"
         limit = f"max_episode_steps={time_limit(self.env)}"
         terminal.say(f"World {self.name}{size}: {rules}, {limit}", indent="  ")
+
+
+def _flag_of(setting: str) -> str:
+    return "--" + setting.replace("_", "-")
 
 
 def _flag(description: str, metavar: str) -> Any:
@@ -85,6 +114,7 @@ def read_task(
     ] = None,
     cliff_reward: Annotated[float | None, _flag("Paid for falling off a cliff.", "R")] = None,
     bump_reward: Annotated[float | None, _flag("Added when the edge blocks a move.", "R")] = None,
+    reward_noise: Annotated[float | None, _flag("The standard deviation of rewards.", "SD")] = None,
     wind: Annotated[str | None, _flag("Each column's upward push, as 0,1,2,0.", "LIST")] = None,
     actions: Annotated[int | None, count("2, 4, 8 or 9.", PANEL)] = None,
     exploring_starts: Annotated[
@@ -92,7 +122,7 @@ def read_task(
     ] = None,
     max_episode_steps: Annotated[int | None, _flag("The time limit; -1 for none.", "N")] = None,
     env_arg: Annotated[
-        list[str] | None, _flag("A keyword for a Gymnasium id, as is_slippery=false.", "K=V")
+        list[str] | None, _flag("A keyword of any other problem, as heads=0.25.", "K=V")
     ] = None,
 ) -> Task:
     keywords = {name: read_value(v) for name, v in read_pairs("--env-arg", env_arg).items()}
@@ -103,24 +133,39 @@ def read_task(
         legend=_read_legend(legend) if legend else None,
         cliff_reward=cliff_reward,
         bump_reward=bump_reward,
+        reward_noise=reward_noise,
         wind=None if wind is None else read_value(f"[{_with_commas(wind)}]"),
         actions=actions,
         exploring_starts=exploring_starts or None,
     )
     name = DEFAULT_WORLD if world is None else world
-    given = rules | _given(world=world, gamma=gamma, env_arg=keywords or None)
-    if name in BUILT_INS or "GridWorld-" in name or Path(name).exists():
-        keywords = keywords | rules | _given(gamma=gamma)
-        rules = {}
+    limit = _given(max_episode_steps=max_episode_steps)
+    given = rules | limit | _given(world=world, gamma=gamma, env_arg=keywords or None)
+    keywords = merged("--env-arg", keywords, limit)
+    ids = {entry.env_id for entry in BUILT_INS.values()}
+    if name in BUILT_INS or name.rpartition(":")[2] in ids or Path(name).exists():
+        keywords = merged("--env-arg", keywords, rules | _given(gamma=gamma))
+    elif rules:
+        make_env(name, **keywords)  # So that a mistyped name is the error that is reported.
+        flag = _flag_of(next(iter(rules)))
+        raise ValueError(f"{flag} is for gridworlds; give {name} its own keywords with --env-arg")
+    env, counts = _make(name, keywords)
+    own_gamma = getattr(getattr(env.unwrapped, "mdp", None), "gamma", None)
+    task = Task(name, env, discount(own_gamma, gamma), given, counts)
+    if task.world and not task.world.cliffs.any():
+        task.warn_unused("the map has no cliff", "cliff_reward")
+    return task
+
+
+def _make(name: str, keywords: dict[str, Any]) -> tuple[gym.Env[Any, Any], Any]:
+    """The environment and, if `name` is a log, the counts behind its model."""
     try:
-        env = make_env(name, max_episode_steps=max_episode_steps, **keywords)
+        return make_env(name, **keywords), None
+    except LogFileError:
+        model = recordings.count_model(name)
+        return make_env(model.mdp, **keywords), model.counts
     except (LookupError, AttributeError, AssertionError) as error:  # Gymnasium checks little.
         raise ValueError(f"{name} cannot be made with {keywords}: {error!r}") from None
-    if rules:
-        flag = "--" + next(iter(rules)).replace("_", "-")
-        raise ValueError(f"{flag} is for gridworlds; give {name} its own keywords with --env-arg")
-    own_gamma = getattr(getattr(env.unwrapped, "mdp", None), "gamma", None)
-    return Task(name, env, discount(own_gamma, gamma), given)
 
 
 def _given(**flags: Any) -> dict[str, Any]:

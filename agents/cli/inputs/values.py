@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterable
 from typing import Any
 
-from ...training.schedules import Exponential, Linear, StepDecay, VisitDecay
+import gridworld_agents
 
-SCHEDULES = {cls.__name__.lower(): cls for cls in (Linear, Exponential, StepDecay, VisitDecay)}
+SCHEDULES = {name.lower(): name for name in ("Linear", "Exponential", "StepDecay", "VisitDecay")}
 
 
 def read_values(typed: str) -> list[Any]:
@@ -34,8 +34,17 @@ def read_pairs(flag: str, pairs: Iterable[str] | None) -> dict[str, str]:
         name, equals, value = pair.partition("=")
         if not (name and equals):
             raise ValueError(f"{flag} takes NAME=VALUE, not {pair!r}")
-        read[name.strip().replace("-", "_")] = value
+        if read.setdefault(name.strip().replace("-", "_"), value) != value:
+            raise ValueError(f"{flag} gives {name} twice")
     return read
+
+
+def merged(flag: str, pairs: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
+    """The `pairs` of a flag, and the settings that were given by flags of their own."""
+    if twice := pairs.keys() & named.keys():
+        name = min(twice)
+        raise ValueError(f"give --{name.replace('_', '-')} or {flag} {name}=..., not both")
+    return pairs | named
 
 
 def _value(node: ast.expr, typed: str) -> Any:
@@ -58,7 +67,8 @@ def _value(node: ast.expr, typed: str) -> Any:
 def _schedule(call: ast.Call, typed: str) -> Any:
     name = ast.unparse(call.func)
     if name.lower() not in SCHEDULES:
-        known = ", ".join(cls.__name__ for cls in SCHEDULES.values())
+        known = ", ".join(SCHEDULES.values())
         raise ValueError(f"there is no schedule {name!r}; choose from {known}")
     keywords = {str(keyword.arg): _value(keyword.value, typed) for keyword in call.keywords}
-    return SCHEDULES[name.lower()](*(_value(value, typed) for value in call.args), **keywords)
+    schedule = getattr(gridworld_agents, SCHEDULES[name.lower()])  # Loaded only now.
+    return schedule(*(_value(value, typed) for value in call.args), **keywords)

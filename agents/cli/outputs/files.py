@@ -1,38 +1,54 @@
-"""The files that a command writes. They are checked before any long work."""
+"""The files that a command writes: checked before any long work, and each tried after it."""
 
-from collections.abc import Collection
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, Self
 
 from ... import plots
-from ...layout import grid_layout
-from ...plots.subjects import layout_of
-from ...training.agent import Agent
-from ...training.settings import one_of
-from ..inputs.flags import OUTPUT, text
 from ..inputs.task import Task
 from . import terminal
 
-AGENT_FIGURES = {
-    "exact": "learned_and_exact",
-    "values": "values",
-    "q": "q_values",
-    "policy": "policy",
-    "visits": "visits",
-}
-AgentFigure = Annotated[
-    str | None, text(f"What --plot draws: {', '.join(AGENT_FIGURES)}.", "NAME", panel=OUTPUT)
-]
 
+def check(
+    task: Task,
+    outputs: Mapping[str, Path | None],
+    inputs: Iterable[Path | str | None] = (),
+    folder: Path | None = None,
+) -> None:
+    """Refuse an output, given under its flag, that cannot be written or would replace another file.
 
-def check_outputs(task: Task, *outputs: Path | None, keep: Path | None = None) -> None:
-    """Refuse a path that cannot be written, or that would overwrite an input or another output."""
-    taken = {Path(path).resolve() for path in (task.name, keep) if path and Path(path).is_file()}
-    for path in filter(None, outputs):
+    Those are the world's file, the `inputs`, the other outputs, where the results are printed, and
+    whatever the command keeps in `folder`.
+    """
+    sources = (Path(path) for path in (task.name, *inputs) if path and os.path.isfile(path))
+    taken = {_identity(path): "it reads" for path in sources}
+    for stream in sys.stdout, sys.stderr:
+        with contextlib.suppress(OSError, ValueError):  # Not every stream is a file.
+            taken[_identity(stream.fileno())] = "it prints to"
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        if folder and folder.resolve() in (path.resolve(), *path.resolve().parents):
+            raise ValueError(f"{flag} cannot write in {str(folder)!r}, which keeps the runs")
         plots.check_path(path, [path.suffix.lower()])
-        if path.resolve() in taken:
-            raise ValueError(f"cannot write {str(path)!r}: this command already uses that file")
-        taken.add(path.resolve())
+        if (identity := _identity(path)) and identity in taken:
+            raise ValueError(
+                f"{flag} cannot write {str(path)!r}: this command already uses that file, "
+                f"which {taken[identity]}"
+            )
+        taken[identity] = f"{flag} writes"
+
+
+def _identity(file: Path | int) -> object:
+    """What all names of a file have in common. None for a device or a pipe, which may be shared."""
+    if isinstance(file, Path) and not file.exists():
+        return os.path.normcase(file.resolve())
+    found = os.stat(file)
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
 
 
 def check_plot(path: Path | None, *, animated: bool = False) -> None:
@@ -41,55 +57,46 @@ def check_plot(path: Path | None, *, animated: bool = False) -> None:
         plots.check_path(path, (*plots.FIGURE_SUFFIXES, *films))
 
 
-def is_animation(path: Path) -> bool:
-    return path.suffix.lower() in plots.ANIMATION_SUFFIXES
+def is_animation(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() in plots.ANIMATION_SUFFIXES
 
 
-def check_figure(
-    task: Task, path: Path | None, figure: str | None, choices: Collection[str]
-) -> None:
-    """Refuse a figure that is unknown, has no file, or needs a map that the world lacks."""
-    if figure is not None:
-        one_of(*choices)(figure, "--figure")
+class Outputs:
+    """Writes files. One that fails is reported and stops nothing, but the status will be 1."""
+
+    def __init__(self) -> None:
+        self.failed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if self.failed and kind is None:
+            raise SystemExit(1)
+
+    def write(self, path: Path | None, write: Callable[[Path], object]) -> None:
+        """Call `write(path)`, if a path was given."""
         if path is None:
-            raise ValueError("--figure chooses what --plot FILE draws; give that too")
-        if is_animation(path) and figure != "values":
-            raise ValueError(f"an animation shows values; save --figure {figure} as .png")
-    if path and figure != "convergence" and grid_layout(task.env) is None:
-        raise ValueError(f"{task.name} has no map for --plot to draw")
+            return
+        try:
+            write(path)
+        except terminal.REFUSALS as error:
+            self.failed = True
+            cause = getattr(error, "strerror", None) or terminal.message_of(error)
+            terminal.note(f"Error: {path} was not written: {cause}")
+        else:
+            terminal.note(f"Saved {path}")
+
+    def draw(self, path: Path | None, draw: Callable[[], Any]) -> None:
+        """Write the axes or the animation that `draw` returns, if a path was given."""
+        self.write(path, lambda path: _save_drawing(draw(), path))
 
 
-def check_agent_figure(agent: Agent, figure: str | None) -> None:
-    if figure == "q" and not hasattr(agent, "q"):
-        raise ValueError(f"{type(agent).__name__} learns no q to draw; try --figure values")
-
-
-def draw_agent(agent: Agent, figure: str) -> Any:
-    return getattr(plots, AGENT_FIGURES[figure])(agent)
-
-
-def draw_world(task: Task) -> Any:
-    """The map alone."""
-    from ...plots.scenery import draw_map
-
-    board = draw_map(layout_of(task.env), None)
-    board.finish(None, task.name)
-    return board.ax
-
-
-def save_agent(agent: Agent, path: Path | None) -> None:
-    if path:
-        agent.save(path)
-        terminal.note(f"Saved {path}")
-
-
-def save_figure(drawing: Any, path: Path) -> None:
-    """Write axes or an animation, and say so."""
-    import matplotlib.pyplot as plt
+def _save_drawing(drawing: Any, path: Path) -> None:
+    from matplotlib import pyplot  # Slow to load.
 
     if is_animation(path):
         drawing.save(path)
     else:
         plots.save(drawing, path)
-    plt.close("all")
-    terminal.note(f"Saved {path}")
+        pyplot.close("all")

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ...learners.model_based import ModelBased
 from ...recordings.names import Names
-from .grids import MOST_ROWS
+from .printer import MOST_ROWS
 from .tables import fixed, say_left_out, show_table
 
 
-def counted_outcomes(agent: ModelBased) -> list[dict[str, Any]]:
+def counted_outcomes(agent: Any) -> list[dict[str, Any]]:
     """Each outcome that the agent has seen, with its count out of the action's tries."""
     model, tries = agent.model, agent.visit_counts
     return [

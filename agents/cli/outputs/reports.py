@@ -1,15 +1,18 @@
-"""An agent's settings and what it has learned, as text or for JSON."""
+"""An agent's settings, what it has learned and how it scores, as text or for JSON."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from ...plots.subjects import best_of
+from ...plots.subjects import has_tables, known_of
 from ...recordings.names import Names
 from ...training.agent import Agent
 from . import terminal
-from .grids import Printer
-from .tables import setting
+from .printer import Printer
+from .tables import counted, setting
+
+TABLES = "values", "q", "policy", "probabilities", "visit_counts"
 
 
 def agent_json(agent: Agent) -> dict[str, Any]:
@@ -26,26 +29,41 @@ def show_settings(agent: Agent, policy: str | None) -> None:
 
 
 def show_learned(agent: Agent, in_full: bool) -> None:
-    """The agent's values, and for control its policy and q. States never visited are dots."""
-    if not (tables := tables_of(agent)):
+    """The agent's values, and for control its policy and q. What it has never tried is a dot."""
+    known, printer = known_of(agent), Printer(Names(agent.env), in_full)
+    if known.values is None:
         return
-    printer, visited = Printer(Names(agent.env), in_full), agent.state_counts > 0
-    printer.values("Learned values", tables["values"], visited)
-    if not agent.predicts:
-        best = best_of(tables["q" if "q" in tables else "probabilities"])
-        printer.policy("Greedy policy", best & visited[:, None])
-        if "q" in tables:
-            printer.q("Learned q", tables["q"], best, visited)
-        else:
-            printer.q("The chance of each action", tables["probabilities"], best, visited)
+    if known.best is None:
+        printer.values("Learned values", known.values)
+        return
+    printer.values_and_policy("Learned values", known.values, "Greedy policy", known.best)
+    if known.q is not None:
+        printer.q("Learned q", known.q, known.best)
+    elif known.chances is not None:
+        chances = np.where(known.chances.any(axis=1, keepdims=True), known.chances, np.nan)
+        printer.q("The chance of each action", chances, known.best)
+
+
+def show_scores(agent: Agent, scores: dict[str, float]) -> None:
+    mean = scores["mean_episode_return"]
+    returned = f", which returned {mean:.4g} on average" if agent.episodes else ""
+    done = f"{counted(agent.steps, 'step')} and {counted(agent.episodes, 'episode')}"
+    terminal.heading(f"Trained for {done}{returned}.")
+    if "gap" in scores:
+        terminal.say(
+            f"Exact gap: {scores['gap']:z.4g}, which is {scores['scaled_gap']:.2%} of the "
+            f"problem's scale. The greedy policy returns {scores['expected_return']:.4g}, and "
+            f"the optimal one {scores['optimal_return']:.4g}."
+        )
+    if math.isfinite(scores.get("value_error", math.nan)):
+        terminal.say(f"Root mean square error of the values: {scores['value_error']:.4g}")
 
 
 def tables_of(agent: Agent) -> dict[str, Any]:
-    """Those that it has, by name. A neural agent that observes a `Box` has none."""
-    if np.ndim(agent.observations.example):
+    """Those that it has, by name. An agent that observes a `Box` has none."""
+    if not has_tables(agent):
         return {}
-    names = "values", "q", "policy", "probabilities", "visit_counts"
-    return {name: table for name in names if (table := getattr(agent, name, None)) is not None}
+    return {name: table for name in TABLES if (table := getattr(agent, name, None)) is not None}
 
 
 def _settings(agent: Agent) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Tables for people, and JSON for programs."""
 
+import dataclasses
 import json
 import math
 import textwrap
@@ -9,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...training.schedules import Schedule
 from . import terminal
 
 GAP = "  "
@@ -17,19 +17,30 @@ NARROWEST_PROSE = 20
 ELSEWHERE = "--all or --json prints everything"
 
 
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
+def show_table(
+    headings: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    words: int = 1,
+    ends_in_words: bool = False,
+) -> None:
     """Print a table. Its first `words` columns are text, and the others numbers.
 
     If the last column is text, it wraps. A number is never split or cut.
     """
-    table = [list(map(terminal.printable, row)) for row in (headings, *rows)]
+    table = [
+        [terminal.printable(" ".join(cell.splitlines())) for cell in row]
+        for row in (headings, *rows)
+    ]
     sizes = [max(map(len, column)) for column in zip(*table, strict=True)]
     indent = sum(sizes[:-1]) + len(GAP) * (len(sizes) - 1)
-    if words == len(headings):
-        sizes[-1] = min(sizes[-1], max(terminal.width() - indent, NARROWEST_PROSE))
+    sides = ["<" if column < words else ">" for column in range(len(sizes))]
+    if ends_in_words or words == len(headings):
+        sides[-1], room = "<", max(terminal.width() - indent, NARROWEST_PROSE)
+        sizes[-1] = min(sizes[-1], room)
         for row in table:
-            row[-1] = ("\n" + " " * indent).join(textwrap.wrap(row[-1], sizes[-1]))
-    layout = GAP.join(f"{{:{'<' if i < words else '>'}{size}}}" for i, size in enumerate(sizes))
+            if len(row[-1]) > room:
+                row[-1] = ("\n" + " " * indent).join(textwrap.wrap(row[-1], room))
+    layout = GAP.join(f"{{:{side}{size}}}" for side, size in zip(sides, sizes, strict=True))
     heading, *lines = (layout.format(*row).rstrip() for row in table)
     terminal.show("\n".join([heading, "─" * (indent + sizes[-1]), *lines]))
 
@@ -45,7 +56,7 @@ def decimals_for(numbers: ArrayLike, most: int = 4) -> int:
     finite = np.asarray(numbers, float)[np.isfinite(numbers)]
     if np.allclose(finite, finite.round(), rtol=0, atol=1e-9) and abs(finite).max(initial=1) >= 1:
         return 0
-    magnitude = math.floor(math.log10(abs(finite).max()))
+    magnitude = math.floor(math.log10(abs(finite).max(initial=0) or 1))
     return max(0, most - magnitude) if magnitude > 0 else most + max(0, -magnitude - 2)
 
 
@@ -58,7 +69,7 @@ def fixed(number: float, decimals: int = 4) -> str:
 
 def setting(value: object) -> str:
     """A setting's value, as it would be typed."""
-    if isinstance(value, Schedule):
+    if dataclasses.is_dataclass(value):  # A schedule.
         numbers = ",".join(map(setting, vars(value).values()))
         return f"{type(value).__name__}({numbers})"
     return f"{value:.10g}" if isinstance(value, float) else str(value).replace(" ", "")

@@ -1,16 +1,26 @@
 """A trace as a table that is printed row by row."""
 
+from typing import Any
+
+from ...recordings.names import Names
 from ...recordings.watchers import Update
 from . import terminal
 
 HEADINGS = ("step", "cell", "action", "reward", "next", "old", "target", "error", "size", "new")
-LAYOUT = "{:>4} {:<7} {:<6} {:>7} {:<7} {:>8} {:>8} {:>8} {:>6} {:>8}"
+LAYOUT = "{{:>4}} {{:<{0}}} {{:<{1}}} {{:>7}} {{:<{0}}} {{:>8}} {{:>8}} {{:>8}} {{:>6}} {{:>8}}"
+SAMPLE = 100  # The states whose names set the width of their columns.
 
 
 class TracePrinter:
     """Prints each update that it is called with, under the heading of its episode."""
 
-    def __init__(self) -> None:
+    def __init__(self, agent: Any) -> None:
+        names = Names(agent.env)
+        total = names.mdp.n_states if names.mdp else 0
+        states = [names.state(state) for state in range(0, total, total // SAMPLE + 1)]
+        widths = max([7, *map(len, states)]), max([6, *map(len, names.actions)])
+        self.layout = LAYOUT.format(*widths)
+        self.headings = [name if names.grid else name.replace("cell", "state") for name in HEADINGS]
         self.episode: int | None = None
 
     def __call__(self, update: Update) -> None:
@@ -18,9 +28,11 @@ class TracePrinter:
             terminal.heading("Updates: error = target - old, and size is the step size")
         if update.episode != self.episode:
             self.episode = update.episode
-            terminal.show(f"\nEpisode {update.episode}\n{LAYOUT.format(*HEADINGS)}")
+            terminal.show(f"\nEpisode {update.episode}\n{self.layout.format(*self.headings)}")
         _, *fields = update
-        terminal.show(LAYOUT.format(*(_short(x) if isinstance(x, float) else x for x in fields)))
+        terminal.show(
+            self.layout.format(*(_short(x) if isinstance(x, float) else x for x in fields))
+        )
 
 
 def _short(number: float) -> str:

@@ -1,53 +1,29 @@
 """Putting values and policies on a board, with as much detail as its cells have room for."""
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
-from ..planning.arrays import Floats
-from . import style
+from ...planning.arrays import Floats
+from .. import style
+from ..marks import fitting_share
+from ..scales import Scale
 from .board import Board
-from .marks import fitting_share, number_labels
 
 FAINTEST = 0.02  # An action with a smaller chance gets no arrow.
 
 
-class ValueScale(ScalarMappable):
-    """Colours that span the finite numbers of these arrays, or only those from `least` up."""
-
-    def __init__(self, *tables: Floats, least: float = -np.inf) -> None:
-        finite = [table[np.isfinite(table)] for table in tables]
-        ends = [float(end(part)) for part in finite if part.size for end in (np.min, np.max)]
-        lowest, high = min(ends, default=0.0), max(ends, default=0.0)
-        low = max(lowest, least)
-        self.size = max(abs(low), abs(high))
-        self.is_cut = low > lowest
-        self.has_minus_infinity = any(np.isneginf(table).any() for table in tables)
-        if high - low <= 1e-6 * self.size:  # Do not paint rounding errors.
-            pad = min((self.size or 1.0) / 2, (low - lowest) / 2 or np.inf)
-            low, high = low - pad, high + pad
-        super().__init__(Normalize(low, high), style.VALUES)
-
-    def colours(self, numbers: Floats) -> Floats:
-        return np.asarray(self.to_rgba(numbers))
-
-    def add_to(self, board: Board, label: str) -> None:
-        """Put the colour bar beside a board."""
-        board.colour_bar(self, label, extend="min" if self.is_cut else "neither")
-        if self.has_minus_infinity:
-            board.key["off the scale" if self.is_cut else "−∞"] = Patch(color=style.OFF_SCALE)
-
-
-def draw_values(board: Board, values: Floats, chances: Floats | None, scale: ValueScale) -> None:
+def draw_numbers(board: Board, numbers: Floats, chances: Floats | None, scale: Scale) -> None:
     """Colour and label the floor. Both arrays have a row for each floor cell."""
-    board.paint(scale.colours(values))
+    board.paint(scale.colours(numbers))
+    if np.ma.is_masked(scale.norm(numbers)) or np.isnan(numbers).any():
+        board.key[scale.blank] = style.BLANK
     if not board.roomy:
         return
-    labels = number_labels(values, 3, scale.size)
-    share = fitting_share(labels, 0.8, 0.18 if board.fits(0.12) else 0.26)
+    labels = scale.texts(numbers)
+    share = fitting_share(labels, 0.8, 0.21 if board.fits(0.12) else 0.26)
     drop = 0 if chances is None else 0.25j
-    board.write(board.centres(board.floor) - drop, labels, share, "value")
+    board.write(board.centres(board.floor) - drop, labels, share, scale.gid)
     if chances is not None:
         offset, reach = (0.15j, 0.24) if board.fits(share) else (0j, 0.47)
         board.arrows(reach * _relative(chances), offset, centred=True)
@@ -70,14 +46,14 @@ def draw_chances(board: Board, chances: Floats) -> None:
     if not board.roomy:
         draw_choices(board, chances)
         return
-    share = 0.1 if board.fits(0.08) else 0.12
+    share = 0.13
     labelled = board.fits(share) and len(board.moves) <= 4
     drawn = np.where(chances >= FAINTEST, chances, 0)
-    lengths = (0.27 if labelled else 0.46) * np.sqrt(drawn / drawn.max())
+    lengths = (0.26 if labelled else 0.46) * np.sqrt(drawn / drawn.max(initial=FAINTEST))
     board.arrows(lengths, 0j, centred=False)
     if labelled:
         cells, actions = np.nonzero(drawn)
-        beyond_tips = board.moves[actions] * (np.maximum(lengths[cells, actions], 0.12) + 0.11)
+        beyond_tips = board.moves[actions] * (np.maximum(lengths[cells, actions], 0.12) + 0.12)
         labels = [f"{100 * chance:.0f}" for chance in chances[cells, actions]]
         places = board.centres(board.floor[cells]) + beyond_tips
         board.write(places, labels, share, "chance", color=style.ACCENT)

@@ -4,22 +4,23 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from ..layout import Layout, Mask
-from ..planning.arrays import Floats
-from . import style
-from .marks import CIRCLE, CellText, Points, arrow_outlines, as_xy
+from gridworld_env.render.background import reward_label
+
+from ...layout import Layout, Mask
+from ...planning.arrays import Floats
+from .. import style
+from ..marks import CIRCLE, CellText, Points, arrow_outlines, as_xy
+from ..scales import Scale, add_colour_bar
 
 States = NDArray[np.intp]
 
 # In points.
-SMALLEST_TEXT = 6.0
 SMALLEST_SHAPED_CELL = 6.0  # A smaller cell is one colour, with no arrow or outline.
 THINNEST = 24.0
 
@@ -41,17 +42,18 @@ def figure_inches(layout: Layout, cell: float = CELL_INCHES) -> tuple[float, flo
 
 
 class Board:
-    """Axes on which the cell (x, y) is the unit square centred on that point."""
+    """Axes on which the cell (x, y) is the unit square centred on that point.
 
-    def __init__(self, layout: Layout, ax: Axes | None, cell: float) -> None:
-        if ax is None:
-            ax = style.new_figure(*figure_inches(layout, cell)).add_subplot()
-        self.layout, self.ax = layout, ax
+    With `exit_rewards`, only those exits are known to pay, and the map's own rewards are not shown.
+    """
+
+    def __init__(self, layout: Layout, ax: Axes, exit_rewards: dict[int, float] | None) -> None:
+        self.layout, self.ax, self.exit_rewards = layout, ax, exit_rewards
         self.floor: States = np.flatnonzero(layout.floor)
         self.moves = np.array([complex(*action.move) for action in layout.actions])
         self.key: dict[str, Any] = {}  # What the cells are too small to say themselves.
         height, width = layout.shape
-        self.cell_points = _cell_points(ax, layout)
+        self.cell_points = float(min(np.divide(style.points_of(ax), (width, height))))
         self.roomy = self.cell_points >= SMALLEST_SHAPED_CELL
         # A long corridor is stretched sideways, or it would vanish in its own frame.
         self.width_points, self.height_points = (
@@ -75,7 +77,7 @@ class Board:
 
     def fits(self, share: float) -> bool:
         """Whether text of this share of a cell can be read."""
-        return share * self.cell_points >= SMALLEST_TEXT
+        return share * self.cell_points >= style.SMALLEST
 
     def paint(self, colours: Floats) -> None:
         """Give each floor cell its RGBA colour."""
@@ -92,9 +94,10 @@ class Board:
         """Write a text at each place, unless they would be too small to read."""
         if self.fits(share):
             for place, text in zip(places, texts, strict=True):
-                self.ax.add_artist(
-                    CellText(place, text.replace("-", "−"), share, gid=gid, zorder=4, **look)
-                )
+                if text:
+                    self.ax.add_artist(
+                        CellText(place, text.replace("-", "−"), share, gid=gid, zorder=4, **look)
+                    )
 
     def arrows(self, lengths: Floats, offset: complex, centred: bool) -> None:
         """An arrow of each positive length in (floor cells, actions), or a ring for staying.
@@ -114,22 +117,17 @@ class Board:
         rings = hubs[stays, None] + 0.4 * length[stays, None] * np.r_[CIRCLE, 0.6 * CIRCLE[::-1]]
         self.shapes(rings, "stays", color=style.INK, zorder=3)
 
-    def colour_bar(self, scale: ScalarMappable, label: str, **options: Any) -> Axis:
-        """Add one beside the grid, and return the axis that numbers it."""
-        height, width = self.height_points, self.width_points
-        tall = max(1.0, 60 / height)
-        place = self.ax.inset_axes((1 + 10 / width, (1 - tall) / 2, 9 / width, tall))
-        bar = self.ax.figure.colorbar(scale, cax=place, **options)
-        bar.set_label(label, color=style.FAINT)
-        bar.outline.set_visible(False)
-        place.tick_params(which="both", length=0, labelcolor=style.FAINT, labelsize="small")
-        return place.yaxis
-
-    def finish(self, title: str | None, default: str) -> Axes:
-        """Add the title and, below the grid, the key."""
-        style.set_title(self.ax, title, default)
+    def finish(self, scale: Scale | None = None) -> Axes:
+        """Add a colour bar beside the grid, and the key below it."""
+        if scale:
+            height, width = self.height_points, self.width_points
+            tall = max(1.0, 60 / height)
+            place = self.ax.inset_axes((1 + 10 / width, (1 - tall) / 2, 9 / width, tall))
+            add_colour_bar(scale, place)
+            if scale.off_scale:
+                self.key[scale.off_scale] = Patch(color=style.OFF_SCALE)
         if self.key:
-            below = -34 / self.height_points
+            below = -36 / self.height_points
             style.add_legend(
                 self.ax,
                 list(self.key.values()),
@@ -137,7 +135,6 @@ class Board:
                 loc="upper center",
                 bbox_to_anchor=(0.5, below),
                 ncols=min(len(self.key), 8),
-                fontsize="small",
                 handlelength=1.0,
                 columnspacing=1.4,
             )
@@ -146,15 +143,24 @@ class Board:
     def kinds(self) -> dict[str, tuple[Mask, str]]:
         """The cells and the colour of each kind of cell that is not floor."""
         layout = self.layout
-        others = layout.exits & ~layout.goals
+        goals, others = layout.goals, layout.exits & ~layout.goals
         bad = others if layout.world is None else others & (layout.world.cell_rewards < 0)
+        if self.exit_rewards is not None and layout.world:
+            paid = np.zeros(layout.shape)
+            paid.flat[list(self.exit_rewards)] = list(self.exit_rewards.values())
+            goals, others, bad = (layout.exits & cells for cells in (paid > 0, paid <= 0, paid < 0))
         return {
             "wall": (layout.walls, style.WALL),
             "cliff": (layout.cliffs, style.CLIFF),
-            "goal": (layout.goals, style.GOOD),
+            "goal": (goals, style.GOOD),
             "pit" if layout.world else "hole": (bad, style.BAD),
             "exit": (others & ~bad, style.NEUTRAL),
         }
+
+    def exit_label(self, state: int) -> str:
+        if self.exit_rewards is None or self.layout.world is None:
+            return self.layout.exit_label(state)
+        return reward_label(self.exit_rewards[state]) if state in self.exit_rewards else ""
 
     def _pixels(self, floor_colours: Any) -> NDArray[np.uint8]:
         pixels = np.empty((*self.layout.shape, 4), np.uint8)
@@ -166,23 +172,18 @@ class Board:
     def _draw_frame(self) -> None:
         ax, (height, width) = self.ax, self.layout.shape
         for axis, name, cells in (ax.xaxis, "x", width), (ax.yaxis, "y", height):
-            room = max(1, int(cells * self.cell_points / max(20, 11 * len(str(cells)))))
+            room = max(1, int(cells * self.cell_points / max(22, 13 * len(str(cells)))))
             ticks = MaxNLocator(min(room, 20), integer=True, steps=[1, 2, 5, 10])
             numbers = np.asarray(ticks.tick_values(0, cells))
             axis.set_ticks(numbers[(numbers >= 1) & (numbers <= cells)] if cells > 1 else [1])
-            axis.set_label_text(name, color=style.FAINT, rotation=0, style="italic")
+            axis.set_label_text(
+                name, color=style.FAINT, rotation=0, style="italic", size=style.TEXT
+            )
         ax.yaxis.label.set(ha="right", va="center")
         ax.grid(False)
-        ax.tick_params(length=0, labelcolor=style.FAINT, pad=5)
+        ax.tick_params(length=0, labelcolor=style.FAINT, labelsize=style.SMALL, pad=5)
         ax.spines[:].set(visible=True, color=style.WALL, linewidth=1.2, zorder=5)
         if self.cell_points >= 2 * SMALLEST_SHAPED_CELL:
             look: dict[str, Any] = {"color": "white", "linewidth": self.cell_points / 45}
             ax.vlines(np.arange(1.5, width), 0.5, height + 0.5, zorder=2.2, **look)
             ax.hlines(np.arange(1.5, height), 0.5, width + 0.5, zorder=2.2, **look)
-
-
-def _cell_points(ax: Axes, layout: Layout) -> float:
-    """About how many points wide a cell will be, once the figure has been laid out."""
-    height, width = layout.shape
-    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    return float(min(box.width / width, box.height / height)) * 72 / ax.figure.dpi

@@ -8,19 +8,19 @@ from matplotlib.patches import FancyArrowPatch, Patch
 from gridworld_env import World
 from gridworld_env.render.background import MOST_JUMP_ARROWS, reward_label
 
-from ..layout import Layout
-from . import style
-from .board import CELL_INCHES, Board, States
-from .marks import SQUARE, as_xy, fitting_share
+from ...layout import Layout
+from .. import style
+from ..marks import SQUARE, as_xy, fitting_share
+from .board import Board, States
 
 MOST_PINS = 50
 PINS = {"start": "o", "goal": "s", "pit": "X", "hole": "X", "exit": "D"}
 TEETH = np.array([-0.5 + 0.5j, *(n / 6 - 0.5 + (0.2j if n % 2 else 0.48j) for n in range(7))])
 
 
-def draw_map(layout: Layout, ax: Axes | None, cell: float = CELL_INCHES) -> Board:
-    """A board with its scenery. On a new figure, a cell is at most `cell` inches wide."""
-    board = Board(layout, ax, cell)
+def draw_map(layout: Layout, ax: Axes, exit_rewards: dict[int, float] | None = None) -> Board:
+    """A board with all that stands on the map."""
+    board = Board(layout, ax, exit_rewards)
     if not board.fits(0.3):
         _draw_key_and_pins(board)
     if board.roomy:
@@ -30,15 +30,16 @@ def draw_map(layout: Layout, ax: Axes | None, cell: float = CELL_INCHES) -> Boar
         _draw_starts(board)
         if layout.world is not None:
             _draw_wind(board, layout.world)
-            _draw_rewards(board, layout.world)
             _draw_jumps(board, layout.world)
+        if layout.world is not None and exit_rewards is None:
+            _draw_rewards(board, layout.world)
     return board
 
 
 def _draw_exits(board: Board) -> None:
     exits = np.flatnonzero(board.layout.exits)
     _outline(board, exits, "exits", "white", inset=0.09, thickness=0.018)
-    labels = [board.layout.exit_label(state) for state in exits.tolist()]
+    labels = [board.exit_label(state) for state in exits.tolist()]
     share = fitting_share(labels, 0.6, 0.3)
     board.write(board.centres(exits), labels, share, "exit", color="white", weight="bold")
 
@@ -74,8 +75,8 @@ def _draw_wind(board: Board, world: World) -> None:
         pushes = [f"{'↑' if n > 0 else '↓'}{abs(n)}" if n else "" for n in world.settings.wind]
         top = board.ax.secondary_xaxis("top")
         top.set_xticks(range(1, world.width + 1), pushes)
-        top.set_xlabel("wind", color=style.ACCENT, size="small")
-        top.tick_params(length=0, labelcolor=style.ACCENT)
+        top.set_xlabel("wind", color=style.ACCENT, size=style.SMALL)
+        top.tick_params(length=0, labelcolor=style.ACCENT, labelsize=style.SMALL)
         top.spines[:].set_visible(False)
 
 

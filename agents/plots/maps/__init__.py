@@ -1,0 +1,1 @@
+"""Drawing on the map of a gridworld."""
