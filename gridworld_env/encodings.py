@@ -69,7 +69,7 @@ class Encoding:
         """
         base, rng = self._base, np.random.default_rng(0)
         states = rng.choice(self.n_states, min(self.n_states, PROBED_STATES), replace=False)
-        looks: dict[int, bytes | None] = {}
+        looks: dict[int, int | None] = {}
         try:
             wrappers = self._wrappers
         except Exception:  # A wrapper may hold what cannot be copied, such as an open file.
@@ -89,19 +89,20 @@ class Encoding:
         return len(set(looks.values()) - {None}) >= min(2, len(states))
 
     @cached_property
-    def _states_by_look(self) -> dict[bytes | None, list[int]]:
-        states: dict[bytes | None, list[int]] = {}
+    def _states_by_look(self) -> dict[int | None, list[int]]:
+        states: dict[int | None, list[int]] = {}
         for state in range(self.n_states):
             states.setdefault(self._try(state), []).append(state)
         return states
 
-    def _look(self, observation: Any) -> bytes:
+    def _look(self, observation: Any) -> int:
+        """A hash, since keeping wide observations would take memory of states squared."""
         if self.space.shape is None:
             observation = gym.spaces.flatten(self.space, observation)
         values = np.asarray(observation, self.space.dtype) + 0  # Adding 0 clears -0.0.
-        return bytes(values.tobytes())
+        return hash(values.tobytes())
 
-    def _try(self, state: int) -> bytes | None:
+    def _try(self, state: int) -> int | None:
         try:
             return self._look(self.observation(state))
         except Exception:  # A user's function need not cover states that never occur, as walls.

@@ -15,10 +15,10 @@ from ..readonly import ReadOnly, freeze
 from . import arrays, columns, files, tables
 from .formats import naming_file
 from .names import Cells, Naming, positions, text
-from .outcomes import TOLERANCE, Outcomes, vector
+from .outcomes import Outcomes, vector
+from .starts import Start, read_start
 
 Transition = tuple[float, int, float, bool]  # probability, next state, reward, terminated
-Start = Hashable | Mapping[Any, float] | ArrayLike | None
 
 
 class MDP(ReadOnly):
@@ -301,24 +301,7 @@ class MDP(ReadOnly):
         """A checked chance for each state, from any form that `start` may take."""
         if given is None:
             return np.asarray(self._acts / self._acts.sum())
-        if not isinstance(given, Mapping) and self._is_one_state(given):
-            given = {np.asarray(given).item() if isinstance(given, np.ndarray) else given: 1.0}
-        if isinstance(given, Mapping):
-            try:
-                states = [self.state(state) for state in given]
-            except ValueError as error:
-                raise ValueError(f"{name}: {error}") from None
-            given = np.bincount(states, list(given.values()), self.n_states)
-        chances = vector(name, given, np.float64)  # type: ignore[arg-type]
-        if len(chances) != self.n_states:
-            raise ValueError(f"{name} has {len(chances)} chances for {self.n_states} states")
-        total = chances.sum()
-        if not (chances.min() >= 0 and abs(total - 1) <= TOLERANCE):
-            raise ValueError(
-                f"{name} must be chances from 0 to 1 that sum to 1; "
-                f"its smallest is {chances.min()} and its sum {total:.9g}"
-            )
-        return chances if abs(total - 1) <= checks.ROUNDING else chances / total
+        return read_start(name, given, self._states)
 
     def __repr__(self) -> str:
         sizes = f"{self.n_states:,} states, {self.n_actions} actions, {self.offsets[-1]:,} outcomes"
@@ -331,11 +314,6 @@ class MDP(ReadOnly):
     def _acts(self) -> NDArray[np.bool_]:
         """Which states have an action."""
         return np.diff(self.offsets[:: self.n_actions]) > 0
-
-    def _is_one_state(self, given: Any) -> bool:
-        if isinstance(given, tuple):  # A name, or a chance for each state.
-            return len(given) != self.n_states or given in self.state_names
-        return not isinstance(given, list) and np.ndim(given) == 0
 
     def _start(self, name: str, given: Start) -> NDArray[np.float64]:
         chances = self.distribution(name, given)
