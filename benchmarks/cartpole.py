@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import gymnasium as gym
 import pandas as pd
 
-from gridworld_agents.neural import NeuralReinforce
+from gridworld_agents import NeuralReinforce
 
 ENV_ID = "CartPole-v1"
 CHECKPOINTS = (0, 10_000, 25_000, 50_000, 100_000)

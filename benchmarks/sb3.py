@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 import gridworld_agents as ga
-from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
+from gridworld_agents import NeuralQLearning, NeuralReinforce, NeuralSarsa
 
 from . import sb3_report
 from .sb3_peers import EVERY, Peer, scored_runs

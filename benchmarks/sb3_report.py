@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import gridworld_agents as ga
+from gridworld_agents import NeuralQLearning
 from gridworld_agents.experiments import Scorer
-from gridworld_agents.neural import NeuralQLearning
 from gridworld_env.sources import make_env
 
 DRAWN = ("NeuralQLearning", "NeuralReinforce", "QLearning", "ModelBased")

@@ -1,37 +1,60 @@
 """Checks of single values, with messages that name the value and what is allowed."""
 
+import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 ROUNDING = 1e-12  # Chances that sum to 1 this closely differ from it by rounding alone.
 
 
-def number(name: str, value: object) -> float:
-    """`value` as a finite float."""
+class WrongKindError(TypeError, ValueError):
+    """A value is not of the kind that was asked for."""
+
+
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a finite float from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
+        raise WrongKindError(f"{name} must be a number, not {value!r}")
     if not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value}")
+    if not low <= float(value) <= high:
+        allowed = f"from {low:g} to {high:g}" if high < math.inf else f"at least {low:g}"
+        raise ValueError(f"{name} must be {allowed}, not {value}")
     return float(value)
 
 
 def fraction(name: str, value: object) -> float:
     """`value` as a float from 0 to 1."""
-    checked = number(name, value)
-    if not 0 <= checked <= 1:
-        raise ValueError(f"{name} must be from 0 to 1, not {value}")
-    return checked
+    return number(name, value, 0, 1)
 
 
-def whole_number(name: str, value: object, least: int | None = None) -> int:
+def whole_number(name: str, value: object, least: float | None = None) -> int:
     """`value` as an int, no smaller than `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
+        raise WrongKindError(f"{name} must be a whole number, not {value!r}")
     if least is not None and int(value) < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     return int(value)
+
+
+def count(name: str, value: object, least: float | None = None) -> int:
+    """As `whole_number`, but it also takes `1e6`, as people write it."""
+    is_whole = isinstance(value, Real) and not isinstance(value, Integral) and not value % 1
+    return whole_number(name, int(value) if is_whole else value, least)  # type: ignore[call-overload]
+
+
+def refuse_unknown(names: Iterable[str], allowed: Iterable[str], owner: str) -> None:
+    """Raise if `owner` is given a setting that it does not have."""
+    allowed = list(allowed)
+    for name in names:
+        if name not in allowed:
+            close = difflib.get_close_matches(name.lower(), allowed, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            raise TypeError(
+                f"{owner} has no setting {name!r}; it takes {', '.join(allowed)}.{hint}"
+            )
 
 
 def time_limit(max_episode_steps: object) -> int | None:

@@ -49,7 +49,7 @@ OWN_ENCODINGS = {
     "gridworld_env.envs.features.OneHot": "one_hot",
     "gridworld_env.envs.features.Coordinates": "coordinates",
 }
-BYPASSABLE_WRAPPERS = TRANSPARENT_WRAPPERS
+BYPASSABLE_WRAPPERS = TRANSPARENT_WRAPPERS | set(OWN_ENCODINGS)
 METHODS = ("step", "reset")
 
 _purity: WeakKeyDictionary[Env, bool] = WeakKeyDictionary()

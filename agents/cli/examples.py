@@ -6,7 +6,7 @@ import pandas as pd
 
 from gridworld_env import World
 
-from ..learners.action_values import ActionValueAgent
+from ..learners.bases.action_values import ActionValueAgent
 from ..learners.model_based import ModelBased
 from ..learners.q_learning import QLearning
 from ..learners.sarsa import Sarsa

@@ -9,8 +9,8 @@ from gridworld_env.render import background as scenery
 from gridworld_env.render.renderer import SLIP, LastMove, Renderer
 from gridworld_env.render.shapes import font
 
-from ..learners.action_values import ActionValueAgent
-from ..training.step import NO_ACTION, Step
+from ..learners.bases.action_values import ActionValueAgent
+from ..parts.step import NO_ACTION, Step
 
 STATUS_HEIGHT = 52
 NARROWEST = 500

@@ -10,7 +10,7 @@ from gridworld_env.envs.window import Window, import_pygame
 
 from .. import plots
 from ..catalog import AGENTS
-from ..learners.action_values import ActionValueAgent
+from ..learners.bases.action_values import ActionValueAgent
 from .game import Game
 from .inputs import learners
 from .inputs.flags import AsJson, Plot, count, refuse_with, taking, text

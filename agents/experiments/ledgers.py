@@ -8,8 +8,8 @@ import numpy as np
 
 from gridworld_env.inspection import Env
 
+from ..parts.step import Step
 from ..planning.arrays import Floats
-from ..training.step import Step
 from ..training.watching import Watcher
 
 

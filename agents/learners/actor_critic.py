@@ -1,14 +1,16 @@
 """One-step actor-critic (Sutton and Barto, section 13.5)."""
 
-from ..training.step import Step
-from .softmax_policy import SoftmaxPolicyAgent
+from ..parts.part import declare
+from ..parts.step import Step
+from .bases.softmax_policy import SoftmaxPolicyAgent
 
 
 class ActorCritic(SoftmaxPolicyAgent):
     """The critic learns V by TD, and the actor ascends γ^t δ ∇ ln π(a | s), δ the TD error."""
 
+    stored = declare("discount")
+
     def setup(self) -> None:
-        super().setup()
         self.discount = 1.0  # γ^t
 
     def update(self, step: Step) -> None:

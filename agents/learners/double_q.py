@@ -2,42 +2,45 @@
 
 import numpy as np
 
-from ..training.choices import Floats
-from ..training.schedules import VisitDecay, fraction
-from ..training.settings import Setting
-from ..training.step import Step
-from .action_values import ActionValueAgent
+from ..parts.arrays import Floats
+from ..parts.schedules import VisitDecay
+from ..parts.step import Step
+from ..parts.values import Twins, Values
+from ..training.settings import Computed
+from .bases.action_values import SHARED_STEP_SIZE, ActionValueAgent
+from .bases.estimating import StepSize, WithoutTraces
 
 
-class DoubleQLearning(ActionValueAgent):
-    """Q-learning without the upward bias of max. One of two tables, by coin toss, picks the next
+class DoubleQLearning(WithoutTraces, ActionValueAgent):
+    """Q-learning without the upward bias of max. One of two estimates, by coin toss, picks the next
     action and the other values it: q₁(s, a) moves toward r + γ q₂(s', argmax q₁(s', ·)).
+
+    It acts on their mean, which is `q`.
     """
 
-    # Each table gets only half of the visits.
-    learning_rate = Setting(VisitDecay(1, 0, half_life=24), fraction)
+    # Each estimate gets only half of the visits.
+    learning_rate = StepSize(VisitDecay(1, 0, half_life=24), shared=SHARED_STEP_SIZE)
 
-    def setup(self) -> None:
-        self.tables = np.full((2, self.n_states, self.n_actions), self.initial_value)
-        self.mean_row = np.zeros(self.n_actions)
+    _estimates: Twins
 
     def update(self, step: Step) -> None:
-        chosen = 0 if self.rng.random() < 0.5 else 1
-        q, other = self.tables[chosen], self.tables[1 - chosen]
+        q, other = self._estimates.first, self._estimates.second
+        if self._choices.draws.random() < 0.5:
+            q, other = other, q
         future = 0.0
         if not step.terminated:
-            future = other[step.next_state, self.greedy(q[step.next_state])]
-        target = step.reward + self.gamma * future
-        self.adjust(q, (step.state, step.action), step, target, self.step_size(step))
-        self.note_record(step, q)
+            future = other.value(step.next_state, self.greedy(q.row(step.next_state)))
+        target, size = step.reward + self.gamma * future, self.step_size(step)
+        old = q.value(step.state, step.action)
+        q.correct(step.state, step.action, size, target - old)  # q₁(s, a) ← q₁(s, a) + α δ
+        self._note(q, step)
+        if self.watcher.watches:
+            self._report(step, old, target, size, q.value(step.state, step.action))
 
-    def action_values(self, state: int) -> Floats:
-        for a in range(self.n_actions):
-            self.mean_row[a] = (self.tables[0, state, a] + self.tables[1, state, a]) / 2
-        return self.mean_row
+    @Computed
+    def tables(self) -> Floats:
+        """A copy of q₁ and q₂, as (2, S, A)."""
+        return np.stack([self._estimates.first.table(), self._estimates.second.table()])
 
-    @property
-    def q(self) -> Floats:  # type: ignore[override]
-        """The mean of the two tables."""
-        mean: Floats = self.tables.mean(axis=0)
-        return mean
+    def _new_estimates(self) -> Values:
+        return Twins(super()._new_estimates(), super()._new_estimates())

@@ -1,32 +1,13 @@
 """Monte Carlo prediction and control (Sutton and Barto, sections 5.1 to 5.4)."""
 
-import numpy as np
-
-from ..compiling import Compilable
-from ..training.schedules import StepDecay, VisitDecay, fraction
-from ..training.settings import Setting, one_of
-from .action_values import ActionValueAgent
-from .episodes import Episode, EpisodicAgent
-from .exploration import Amount
-from .prediction import PredictionAgent
-
-
-class Samples(Compilable):
-    """Decides which visits to each entry of a table give a sample, and counts those."""
-
-    def __init__(self, entries: int, visits: str) -> None:
-        self.first_only = visits == "first"
-        self.counts = np.zeros(entries, np.int64)
-        self.latest_episode = np.zeros(entries, np.int64)
-        self.episode = 0
-
-    def take(self, entry: int) -> bool:
-        """Whether this visit gives a sample."""
-        if self.first_only and self.latest_episode[entry] == self.episode:
-            return False
-        self.latest_episode[entry] = self.episode
-        self.counts[entry] += 1
-        return True
+from ..parts.episode import Episode, Samples
+from ..parts.part import declare
+from ..parts.schedules import StepDecay, VisitDecay
+from ..training.settings import Setting, fraction, one_of
+from .bases.action_values import SHARED_STEP_SIZE, ActionValueAgent, Amount
+from .bases.episodic import EpisodicAgent
+from .bases.estimating import StepSize
+from .bases.prediction import PredictionAgent
 
 
 class MonteCarloPrediction(EpisodicAgent, PredictionAgent):
@@ -37,23 +18,26 @@ class MonteCarloPrediction(EpisodicAgent, PredictionAgent):
         learning_rate: the default, 1/n, gives the mean; a number gives constant-α Monte Carlo.
     """
 
+    stored = declare("samples")
+
     visits = Setting("every", one_of("every", "first"), fixed=True)
-    learning_rate = Setting(VisitDecay(1, 0, half_life=1), fraction)
+    learning_rate = StepSize(VisitDecay(1, 0, half_life=1))
 
     def setup(self) -> None:
-        super().setup()
-        self.samples = Samples(self.n_states, self.visits)
+        self.samples = Samples(self.n_states, 1, self.visits)
 
     def estimate(self, state: int) -> float:
-        return float(self.values[state])
+        return self.value(state)
 
     def learn_from(self, episode: Episode) -> None:
         self.samples.episode += 1
         for t in range(episode.length):
             step = episode.step(t)
-            if self.samples.take(step.state):
-                size = self.after(self.learning_rate, self.samples.counts[step.state] - 1)
-                self.adjust(self.values, step.state, step, episode.returns[t], size)
+            n = self.samples.take(step.state, 0)
+            if n > 0:
+                error = episode.returns[t] - self.value(step.state)
+                size = self.after(self.learning_rate, n - 1)
+                self.correct(step, size, error, episode.returns[t])  # V ← V + α (G - V)
 
 
 class MonteCarloControl(EpisodicAgent, ActionValueAgent):
@@ -66,19 +50,25 @@ class MonteCarloControl(EpisodicAgent, ActionValueAgent):
             Monte Carlo ES, also give the world `exploring_starts=True`, and set `epsilon=0`.
     """
 
+    stored = declare("samples")
+
     visits = Setting("first", one_of("every", "first"), fixed=True)
     exploring_starts = Setting(False)
-    learning_rate = Setting(VisitDecay(0.5, 0, half_life=10), fraction)
+    learning_rate = StepSize(VisitDecay(0.5, 0, half_life=10), shared=SHARED_STEP_SIZE)
     epsilon = Amount(StepDecay(1, 0, half_life=20_000), fraction)
 
     def setup(self) -> None:
-        super().setup()
-        self.samples = Samples(self.n_states * self.n_actions, self.visits)
+        self.samples = Samples(self.n_states, self.n_actions, self.visits)
 
     def act(self, state: int) -> int:
         if self.exploring_starts and self.episode_steps == 0:
             return self.random_action()
-        return self.explorer.choose(self, state)
+        return super().act(state)
+
+    def chance_of(self, state: int, action: int) -> float:
+        if self.exploring_starts and self.episode_steps == 0:
+            return 1 / self._choices.legal.count(state)
+        return super().chance_of(state, action)
 
     def estimate(self, state: int) -> float:
         return self.best_value(state)
@@ -87,7 +77,8 @@ class MonteCarloControl(EpisodicAgent, ActionValueAgent):
         self.samples.episode += 1
         for t in range(episode.length):
             step = episode.step(t)
-            entry = step.state * self.n_actions + step.action
-            if self.samples.take(entry):
-                size = self.after(self.learning_rate, self.samples.counts[entry] - 1)
-                self.adjust(self.q, (step.state, step.action), step, episode.returns[t], size)
+            n = self.samples.take(step.state, step.action)
+            if n > 0:
+                error = episode.returns[t] - self.action_value(step.state, step.action)
+                size = self.after(self.learning_rate, n - 1)
+                self.correct(step, size, error, episode.returns[t])  # q ← q + α (G - q)

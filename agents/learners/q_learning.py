@@ -1,7 +1,11 @@
 """Q-learning (Watkins, 1989; Sutton and Barto, section 6.5)."""
 
-from ..training.step import Step
-from .action_values import ActionValueAgent
+from ..parts.schedules import VisitDecay
+from ..parts.step import Step
+from ..training.representation import widths
+from ..training.settings import Setting, number
+from .bases.action_values import SHARED_STEP_SIZE, ActionValueAgent
+from .bases.estimating import StepSize
 
 
 class QLearning(ActionValueAgent):
@@ -9,4 +13,19 @@ class QLearning(ActionValueAgent):
 
     def update(self, step: Step) -> None:
         future = 0.0 if step.terminated else self.best_value(step.next_state)
-        self.move_toward(step, step.reward + self.gamma * future)
+        target = step.reward + self.gamma * future
+        td_error = target - self.action_value(step.state, step.action)
+        self.correct(step, self.step_size(step), td_error, target)  # q(s, a) ← q(s, a) + α δ
+
+
+class QLambda(QLearning):
+    """Watkins's Q(λ): with traces, which an action that is not greedy cuts."""
+
+    trace_decay = Setting(0.5, number(0, 1))
+    learning_rate = StepSize(VisitDecay(0.7, 0, half_life=8), shared=SHARED_STEP_SIZE)
+
+
+class NeuralQLearning(QLearning):
+    """With a network: one gradient step on ½δ² for each transition, the target held constant."""
+
+    hidden = Setting(32, widths, fixed=True)

@@ -1,8 +1,11 @@
 """REINFORCE (Williams, 1992; Sutton and Barto, sections 13.3 and 13.4)."""
 
+from ..parts.episode import Episode
+from ..parts.part import declare
+from ..training.representation import widths
 from ..training.settings import Setting, whole_number
-from .episodes import Episode, EpisodicAgent
-from .softmax_policy import SoftmaxPolicyAgent
+from .bases.episodic import EpisodicAgent
+from .bases.softmax_policy import SoftmaxPolicyAgent
 
 
 class Reinforce(EpisodicAgent, SoftmaxPolicyAgent):
@@ -15,12 +18,13 @@ class Reinforce(EpisodicAgent, SoftmaxPolicyAgent):
             variance and leaves the mean. With both off, the rule is exactly the one above.
     """
 
+    stored = declare("episodes_in_batch")
+
     batch_size = Setting(1, whole_number(1), fixed=True)
     reward_to_go = Setting(True)
     baseline = Setting(True)
 
     def setup(self) -> None:
-        super().setup()
         self.episodes_in_batch = 0
 
     def estimate(self, state: int) -> float:
@@ -41,3 +45,9 @@ class Reinforce(EpisodicAgent, SoftmaxPolicyAgent):
         if self.episodes_in_batch == self.batch_size:
             self.ascend()
             self.episodes_in_batch = 0
+
+
+class NeuralReinforce(Reinforce):
+    """With one network for the policy, and another for the baseline."""
+
+    hidden = Setting(32, widths, fixed=True)

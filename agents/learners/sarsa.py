@@ -1,7 +1,9 @@
 """SARSA (Rummery and Niranjan, 1994; Sutton and Barto, section 6.4)."""
 
-from ..training.step import Step
-from .action_values import OnPolicyAgent
+from ..parts.step import Step
+from ..training.representation import widths
+from ..training.settings import Setting, number
+from .bases.action_values import OnPolicyAgent
 
 
 class Sarsa(OnPolicyAgent):
@@ -13,5 +15,19 @@ class Sarsa(OnPolicyAgent):
     needs_next_action = True
 
     def update(self, step: Step) -> None:
-        future = 0.0 if step.terminated else self.action_values(step.next_state)[step.next_action]
-        self.move_toward(step, step.reward + self.gamma * future)
+        future = 0.0 if step.terminated else self.action_value(step.next_state, step.next_action)
+        target = step.reward + self.gamma * future
+        td_error = target - self.action_value(step.state, step.action)
+        self.correct(step, self.step_size(step), td_error, target)  # q(s, a) ← q(s, a) + α δ
+
+
+class SarsaLambda(Sarsa):
+    """SARSA(λ): with traces, so that δ corrects every recent estimate."""
+
+    trace_decay = Setting(0.5, number(0, 1))
+
+
+class NeuralSarsa(Sarsa):
+    """With a network: one gradient step on ½δ² for each transition, the target held constant."""
+
+    hidden = Setting(32, widths, fixed=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gridworld_env.mdp import columns as transition_columns
 
-from ..training.step import NO_ACTION
+from ..parts.step import NO_ACTION
 from .fields import complaint, read_flag, read_reward, whole
 from .names import EXIT
 

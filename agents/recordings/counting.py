@@ -10,8 +10,8 @@ from gridworld_env import MDP
 from gridworld_env.mdp.names import ordered, parse
 from gridworld_env.sources import Source, discount
 
+from ..parts.step import NO_ACTION
 from ..planning.arrays import Integers
-from ..training.step import NO_ACTION
 from .logs import Log
 from .reading import Episodes, names_for, read_in_world, read_pieces
 from .recorded import Recorded

@@ -3,49 +3,40 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from ..learners.double_q import DoubleQLearning
-from ..learners.episodes import EpisodicAgent
-from ..planning.arrays import Flags, Floats
-from ..training import pacing
+from ..learners.bases.episodic import EpisodicAgent
+from ..parts.step import Step
+from ..planning.arrays import Flags
 from ..training.agent import Agent
-from ..training.engines import NEVER, Engine
-from ..training.step import Step
+from ..training.engines import Engine
 from ..training.watching import Watcher
 from .preparing import Survey
 from .recording import Recording
-
-WORTH_COMPILING = 100_000  # Steps. Fewer are over before the compiler is.
 
 
 def feed(
     agent: Agent, pieces: Iterable[Recording], survey: Survey, watcher: Watcher | None
 ) -> None:
-    compiled = watcher is None and survey.steps >= WORTH_COMPILING and agent.engine == "compiled"
     agent.cut_episode()
-    with _room_for(agent, survey.longest_episode):
-        agent.watcher = watcher or Watcher()
+    agent.offline = True
+    with _room_for(agent, survey.longest_episode), agent._trainer.session(agent, watcher):
         try:
             for steps in pieces:
-                engine = ReplayEngine(agent, steps, survey.bare_exits, compiled)
-                pacing.train(engine, len(steps), NEVER, None, 1)
+                agent._trainer.run(ReplayEngine(agent, steps, survey.bare_exits), len(steps))
         finally:
             agent.cut_episode()  # After Ctrl-C, training must not resume a recorded episode.
-            agent.watcher = Watcher()
 
 
 class ReplayEngine(Engine):
     """Takes the steps from a recording. All actions of a `bare` exit get the q that one learns."""
 
-    def __init__(self, agent: Agent, recording: Recording, bare: Flags, compiled: bool) -> None:
+    def __init__(self, agent: Agent, recording: Recording, bare: Flags) -> None:
         super().__init__(agent)
-        self.compiled, self.first_step = compiled, agent.steps
+        self.compiles, self.first_step = agent.observations.is_finite, agent.steps
         self.states, self.next_states = recording.states, recording.next_states
         self.actions = recording.actions
         self.rewards, self.next_actions = recording.rewards, recording.next_actions
         self.terminated, self.last = recording.terminated, recording.last
-        self.bare, self.q = bare, _q_tables(agent)
+        self.bare = bare if hasattr(agent, "share_value") else None
 
     def run(self, last_step: int, last_episode: int) -> None:
         agent = self.agent
@@ -54,18 +45,9 @@ class ReplayEngine(Engine):
             action, next_action = int(self.actions[i]), int(self.next_actions[i])
             reward, ended = float(self.rewards[i]), bool(self.terminated[i])
             cut = bool(self.last[i]) and not ended
-            agent.observe(Step(state, action, reward, next_state, ended, cut, next_action))
-            if self.bare[state]:
-                for q in self.q:
-                    q[state] = q[state, action]
-
-
-def _q_tables(agent: Agent) -> Floats:
-    """A view of the tables in which the agent keeps q, as (k, S, A). There may be none."""
-    if isinstance(agent, DoubleQLearning):
-        return agent.tables
-    shape, q = (agent.n_states, agent.n_actions), vars(agent).get("q")
-    return q[None] if isinstance(q, np.ndarray) and q.shape == shape else np.empty((0, *shape))
+            self.learn(Step(state, action, reward, next_state, ended, cut, next_action))
+            if self.bare is not None and self.bare[state]:
+                agent.share_value(state, action)  # type: ignore[attr-defined]
 
 
 @contextlib.contextmanager

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..parts.step import NO_ACTION
 from ..planning.arrays import Flags
-from ..training.step import NO_ACTION
 from .columns import MISSING, ColumnReader, Vocabulary
 from .recording import Recording
 

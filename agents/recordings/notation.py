@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..training.step import NO_ACTION
+from ..parts.step import NO_ACTION
 from .fields import complaint, read_reward
 from .names import EXIT, Names
 from .recording import Recording

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..parts.step import NO_ACTION
 from ..planning.arrays import Floats, Integers
 from ..training.agent import Agent
-from ..training.step import NO_ACTION
 from .names import Names
 from .recording import Recording
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..parts.step import NO_ACTION
 from ..planning.arrays import Flags, Floats, Integers
-from ..training.step import NO_ACTION
 from .names import Names
 
 

@@ -11,8 +11,8 @@ from gridworld_env import MDP
 from gridworld_env.inspection import why_not_plannable
 from gridworld_env.sources import Source
 
+from ..learners.bases.prediction import PredictionAgent, policy_table
 from ..learners.monte_carlo import MonteCarloPrediction
-from ..learners.prediction import PredictionAgent, policy_table
 from ..planning.arrays import Flags, Integers
 from ..training.agent import Agent
 from . import validity

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import bdtr
 
-from ..learners.softmax_policy import SoftmaxPolicyAgent
+from ..learners.bases.softmax_policy import SoftmaxPolicyAgent
+from ..parts.arrays import Floats, Integers
+from ..parts.step import NO_ACTION
 from ..training.agent import Agent
-from ..training.choices import Floats, Integers
-from ..training.step import NO_ACTION
 from .names import Names
 from .recording import Recording
 

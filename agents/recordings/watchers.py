@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..files import replacing
 from ..learners.model_based import ModelBased
+from ..parts.step import NO_ACTION, Step
 from ..training.agent import Agent
-from ..training.step import NO_ACTION, Step
 from ..training.watching import Watcher
 from .columns import COLUMNS
 from .names import Names

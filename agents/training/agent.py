@@ -1,29 +1,34 @@
-"""The class that every learning algorithm extends: a learner as its users see it."""
+"""The class that every learning algorithm extends: a rule, as its users see it."""
 
 import copy
 import functools
-import os
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import gymnasium as gym
 import numpy as np
 
 from gridworld_env import checks
-from gridworld_env.inspection import why_not_compilable
-from gridworld_env.sources import discount, make_env
+from gridworld_env.sources import discount
 
-from . import pacing, saving
-from .engines import NEVER, CompiledEngine, gymnasium_engine
-from .learner import Learner
-from .settings import Setting, one_of, optional, refuse_unknown, whole_number
-from .spaces import Numbering
+from ..files import PathLike
+from ..parts.arrays import Flags, refuse_too_many
+from ..parts.choices import Choices
+from ..parts.draws import AGENT, PREDICTION, Draws
+from ..parts.legal import Legal
+from ..parts.part import declare
+from ..parts.step import Step
+from ..parts.tally import BoxTally, Tally
+from . import saving
+from .own_code import Mentions, definer, mentions
+from .rule import Rule
+from .settings import Computed, Optional, Setting, flag, optional, refuse_unknown, whole_number
+from .spaces import Numbering, Observations, finite_observations
+from .trainer import Trainer
 from .watching import Watcher
 
-MOST_TABLE_ENTRIES = 100_000_000
 
-
-class Agent(Learner):
+class Agent(Rule):
     """A learner in one environment. An algorithm defines `setup`, `act` and `update`.
 
     Args:
@@ -31,13 +36,21 @@ class Agent(Learner):
         seed: fixes everything that is random, in the agent and in the environment.
         gamma: the discount; by default the world's own, or 0.99 where there is none.
         engine: "gymnasium" learns through `reset` and `step`. "compiled" runs the same methods
-            over the environment's table, with the same result. "auto" compiles where it can.
+            over the environment's table, with the same result. "auto" compiles where that pays.
         settings: those that the class declares with `Setting`.
+
+    Settings:
+        follow_mask: whether to keep to `info["action_mask"]`. By default it does, unless the
+            environment's table defines the masked actions, as Taxi's does.
     """
 
-    python_only = frozenset({"seed", "observations", "actions"}) | {
-        *("_env", "_engine", "_tables", "_stretch", "_predict_seed", "_predict_rng")
-    }
+    stored = declare("offline", trainer="_trainer")
+    python_only: ClassVar[frozenset[str]] = frozenset(
+        {"seed", "observations", "actions", "offline", "follow_mask"}
+        | {"_trainer", "_made", "_representation", "_predictions"}
+    )
+
+    follow_mask = Optional(None, optional(flag), fixed=True)
 
     def __init__(
         self,
@@ -48,28 +61,32 @@ class Agent(Learner):
         engine: str = "auto",
         **settings: Any,
     ) -> None:
-        declared = self.declared_settings()
-        refuse_unknown(settings, [*declared, "gamma", "seed", "engine"], type(self).__name__)
-        self._env: gym.Env[Any, Any] = make_env(env)
-        self._engine = one_of("auto", "compiled", "gymnasium")(engine, "engine")
-        self.observations = self.read_observations(self.env.observation_space)
+        allowed = [*self.declared_settings(), "gamma", "seed", "engine"]
+        refuse_unknown(settings, allowed, type(self).__name__)
+        if "next_action" in self.mentions().read and not self.needs_next_action:
+            raise TypeError(f"{type(self).__name__} must set `needs_next_action = True` to use it")
+        self.seed = optional(whole_number(0))(seed, "seed")
+        self._trainer = Trainer(env, engine, self.seed)
+        self.observations = self._read_observations(settings)
         self.actions = Numbering(self.env.action_space, "action")
-        self.n_states, self.n_actions = self.observations.size, self.actions.size
-        if self.n_states * self.n_actions > MOST_TABLE_ENTRIES:
-            raise ValueError(
-                f"{self.n_states:,} states times {self.n_actions:,} actions is past the limit of "
-                f"{MOST_TABLE_ENTRIES:,} entries in a table"
-            )
-        if engine == "compiled":
-            _ = self.engine  # Refuse now, not at the first `learn`.
+        self.n_states, self.n_actions = sizes = self.observations.size, self.actions.size
+        refuse_too_many(
+            self.n_states * self.n_actions, "{:,} states times {:,} actions".format(*sizes)
+        )
         world = getattr(self.env.unwrapped, "mdp", None)
         self.gamma = discount(getattr(world, "gamma", None), gamma)
-        self.seed = optional(whole_number(0))(seed, "seed")
-        own, of_env, self._predict_seed = np.random.SeedSequence(self.seed).spawn(3)
-        self.rng, self.env_rng = np.random.default_rng(own), np.random.default_rng(of_env)
-        self._stretch = 0  # How many steps to run at a time, once `pacing` knows their speed.
-        self._apply(settings)
-        self._set_up()
+        self._tally = (Tally if self.observations.is_finite else BoxTally)(*sizes)
+        self._choices = Choices(Legal(*sizes), Draws(self.seed, AGENT))
+        self._acting_in, self._is_acting, self._reports = 0, False, 0
+        self.watcher, self.offline = Watcher(), False
+        for name, setting in self.declared_settings().items():
+            turned_off = any(settings.get(other) is not None for other in setting.unless)
+            setattr(self, name, settings.get(name, False if turned_off else self._default(setting)))
+        self._assemble()
+        self._fit_env()
+        self._made = saving.run_setup(self)
+        if "rng" in self.mentions().read:
+            _ = self.rng  # It is made on first use, which compiled code cannot do.
 
     def learn(
         self,
@@ -83,21 +100,18 @@ class Agent(Learner):
         """Take `steps` more steps, or finish `episodes` more episodes, whichever comes first.
 
         `callback(agent)` is called after each `every` steps, and stops the training by returning
-        True. A `watcher` sees every step and update, which needs the Gymnasium engine.
+        True. A `watcher` sees every step and update.
         """
-        if steps is None and episodes is None:
-            raise TypeError("learn needs a number of steps or of episodes")
-        steps = whole_number(0)(NEVER if steps is None else steps, "steps")
-        episodes = whole_number(0)(NEVER if episodes is None else episodes, "episodes")
-        every = whole_number(1)(every, "every")
-        compiled = self.engine == "compiled" and watcher is None
-        engine = CompiledEngine(self) if compiled else gymnasium_engine(self)
-        self.watcher = watcher or Watcher()
-        try:
-            pacing.train(engine, steps, episodes, callback, every)
-        finally:
-            self.watcher = Watcher()
+        self._trainer.train(self, steps, episodes, callback, every, watcher)
         return self
+
+    def observe(self, step: Step) -> None:
+        """Learn from one step that somebody else chose."""
+        self._trainer.observe(self, step)
+
+    def cut_episode(self) -> None:
+        """Treat the unfinished episode, if any, as truncated. It does not count as finished."""
+        self._trainer.cut_episode(self)
 
     def predict(
         self,
@@ -112,109 +126,124 @@ class Agent(Learner):
         learns nothing, and its training continues as if this had not been called.
         """
         states = self.observations.encode(observation)
-        if deterministic:
-            chosen = self.best_actions(states)
-        else:
-            twin = copy.copy(self)
-            twin.rng, twin.episode_steps = self._predict_rng, 1
-            chosen = self.observations.map(twin.act, states)
+        chosen = self.best_actions(states) if deterministic else self._explore(states)
         return self.actions.decode(chosen if np.ndim(chosen) else int(chosen)), None
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all that `load` needs to go on as if the training had never stopped."""
-        saving.save(self, path)
-
-    @property
-    def env(self) -> gym.Env[Any, Any]:
-        """The environment. Assigning another with the same spaces cuts the episode short."""
-        return self._env
-
-    @env.setter
-    def env(self, source: Any) -> None:
-        old, new = self._env, make_env(source)
-        if (new.observation_space, new.action_space) != (old.observation_space, old.action_space):
-            raise ValueError(
-                f"the new environment has the spaces {new.observation_space} and "
-                f"{new.action_space}, not {old.observation_space} and {old.action_space}"
-            )
-        self.cut_episode()
-        self._env = new
-        self.fit_env()
-
-    @property
-    def engine(self) -> str:
-        """The engine that `learn` uses: "compiled" or "gymnasium"."""
-        if self._engine == "gymnasium":
-            return "gymnasium"
-        reason = why_not_compilable(self.env)
-        if reason and self._engine == "compiled":
-            raise ValueError(f'engine="compiled" is not possible: {reason}. Use engine="auto"')
-        return "gymnasium" if reason else "compiled"
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The value of each setting that the class declares."""
-        return {name: vars(self)[name] for name in self.declared_settings()}
-
-    @classmethod
-    @functools.cache
-    def declared_settings(cls) -> dict[str, Setting[Any]]:
-        """The class's settings by name, inherited ones included."""
-        members = {name: value for base in cls.__mro__[::-1] for name, value in vars(base).items()}
-        return {name: value for name, value in members.items() if isinstance(value, Setting)}
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} after {self.steps:,} steps, gamma={self.gamma:g}>"
-
-    def check(self) -> None:
-        """Make safe for compiled code what may have been assigned since the last step."""
-        if self.is_broken:
-            raise ValueError("an error left this agent half-way through a step; make a new one")
-        self.gamma = checks.fraction("gamma", self.gamma)
-        for name, own in self._tables.items():
-            if (given := vars(self)[name]) is not own:
-                if np.shape(given) != own.shape:
-                    raise ValueError(f"{name} must have shape {own.shape}, not {np.shape(given)}")
-                vars(self)[name] = self._tables[name] = np.array(given, own.dtype, order="C")
-
-    # What some kinds of agent do differently.
-
-    def fit_env(self) -> None:
-        """`env` has been replaced."""
-
-    def read_observations(self, space: gym.Space[Any]) -> Numbering:
-        return Numbering(space, "observation")
-
-    def default_of(self, setting: Setting[Any]) -> Any:
-        return setting.default
 
     def best_actions(self, states: Any) -> Any:
         """The likeliest action of `policy`, in one state or in an array of them."""
         policy = self.policy
         return policy[states] if policy.ndim == 1 else policy[states].argmax(axis=-1)
 
-    @functools.cached_property
-    def _predict_rng(self) -> np.random.Generator:
-        return np.random.default_rng(self._predict_seed)
+    def save(self, path: PathLike) -> None:
+        """Write all that `load` needs to go on as if the training had never stopped."""
+        saving.save(self, path)
 
-    def _apply(self, settings: dict[str, Any]) -> None:
-        for name, setting in self.declared_settings().items():
-            turned_off = any(settings.get(other) is not None for other in setting.unless)
-            default = False if turned_off else self.default_of(setting)
-            setattr(self, name, settings.get(name, default))
+    @property
+    def env(self) -> gym.Env[Any, Any]:
+        """The environment. Assigning another with the same spaces cuts the episode short."""
+        return self._trainer.env
 
-    def _set_up(self) -> None:
-        if "next_action" in self.update.__code__.co_names and not self.needs_next_action:
-            raise TypeError(f"{type(self).__name__} must set `needs_next_action = True` to use it")
-        ours = {name: vars(self)[name] for name in ("seed", "observations", "actions", "env_rng")}
-        self.setup()
-        kept = self.bookkeeping()
-        replaced = {name for name, value in ours.items() if vars(self)[name] is not value}
-        if taken := replaced | (kept.keys() & vars(self)):
-            raise TypeError(f"every agent keeps {min(taken)!r} itself; use another name in setup")
-        vars(self).update(kept)
-        self._tables = {
+    @env.setter
+    def env(self, source: Any) -> None:
+        self._trainer.move(self, source)
+        self._fit_env()
+
+    @property
+    def engine(self) -> str:
+        """Whether long runs are "compiled", or go as plain Python does on "gymnasium"."""
+        return self._trainer.engine(self)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The value of each setting that the class declares."""
+        return {name: vars(self)[name] for name in self.declared_settings()}
+
+    @Computed
+    def available(self) -> Flags:
+        """(S, A) flags for the actions that the agent may take."""
+        return self._choices.legal.flags
+
+    @Computed
+    def regret(self) -> float:
+        """The sum of u(s) - q(s, a) over its steps, each in the world where it was taken."""
+        return self._trainer.regret(self)
+
+    @classmethod
+    @functools.cache
+    def declared_settings(cls) -> dict[str, Setting[Any]]:
+        """The class's settings by name, inherited ones included."""
+        members = {name: value for base in cls.__mro__[::-1] for name, value in vars(base).items()}
+        taken = cls.mentions().assigned
+        return {
             name: value
-            for name, value in vars(self).items()
-            if isinstance(value, np.ndarray) and self.n_states in value.shape
+            for name, value in members.items()
+            if isinstance(value, Setting) and not (isinstance(value, Optional) and name in taken)
         }
+
+    @classmethod
+    @functools.cache
+    def mentions(cls) -> Mentions:
+        return mentions(cls)
+
+    @classmethod
+    @functools.cache
+    def knows_chances(cls) -> bool:
+        """Whether `chance_of` describes its `act`, and not one that has been overridden."""
+        return issubclass(definer(cls, "chance_of"), definer(cls, "act"))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} after {self.steps:,} steps, gamma={self.gamma:g}>"
+
+    # What base classes do differently.
+
+    def _read_observations(self, settings: dict[str, Any]) -> Observations:
+        return finite_observations(self.env)
+
+    def _default(self, setting: Setting[Any]) -> Any:
+        return setting.default
+
+    def _assemble(self) -> None:
+        """Make the parts that come before `setup`."""
+
+    def _fit_env(self) -> None:
+        """`env` has been given, or replaced."""
+        flags = self._trainer.available(self)
+        if flags is not None or self._choices.legal.restricted:
+            self._restrict(slice(None), True if flags is None else flags, for_good=True)
+
+    def _restrict(self, states: Any, flags: Any, for_good: bool) -> None:
+        """Only these actions are available in `states`: `for_good`, or at this visit."""
+        legal = self._choices.legal
+        legal.flags[states], legal.restricted = flags, True
+
+    def _settings_to_save(self) -> dict[str, Any]:
+        """Those that a file holds in another form than they were given in."""
+        return {}
+
+    def _refresh(self) -> None:
+        """Make safe for compiled code what may have been assigned since the last step."""
+        self.gamma = checks.fraction("gamma", self.gamma)
+
+    def _candidates(self, states: Any) -> Flags:
+        """The actions that `policy` may take: after a replay, those that the log shows."""
+        available: Flags = self._choices.legal.flags[states]
+        if not self.offline:
+            return available
+        shown = available & (self.visit_counts[states] > 0)
+        return np.where(shown.any(axis=-1, keepdims=True), shown, available)
+
+    def _explore(self, states: Any) -> Any:
+        """Act on a copy, which has random numbers of its own."""
+        twin, (draws, twin_rng) = copy.copy(self), self._predictions
+        twin.rng, twin._tally = twin_rng, copy.copy(self._tally)
+        twin._tally.episode_steps = 1
+        draws, self._choices.draws = self._choices.draws, draws
+        try:
+            return self.observations.map(twin._act_in, states)
+        finally:
+            self._choices.draws = draws
+
+    @functools.cached_property
+    def _predictions(self) -> tuple[Draws, np.random.Generator]:
+        seeds = np.random.SeedSequence(self.seed, spawn_key=(PREDICTION,))
+        return Draws(self.seed, PREDICTION), np.random.default_rng(seeds)

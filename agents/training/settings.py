@@ -1,13 +1,16 @@
 """An agent's settings, and the checks on their values."""
 
 import copy
-import difflib
 import math
-from collections.abc import Callable, Iterable
-from numbers import Integral, Real
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
+
+from gridworld_env import checks
+from gridworld_env.checks import refuse_unknown as refuse_unknown
+
+from ..parts.schedules import Rate, checked_rate
 
 Value = TypeVar("Value")
 Check = Callable[[Any, str], Value]
@@ -18,86 +21,104 @@ class Setting(Generic[Value]):
     """A keyword that an agent takes, declared in its class: `decay = Setting(0.9)`.
 
     `check(value, name)` returns the value to keep, or raises. Without one, a setting takes what
-    its default is: a number, a whole number, or true and false. Unless it is `fixed`, a setting
-    can be assigned between calls to `learn`. A flag goes off when a setting that it names in
-    `unless` is given.
+    its default is: a number, or true and false. Unless it is `fixed`, a setting can be assigned
+    between calls to `learn`. A flag goes off when a setting that it names in `unless` is given.
+
+    `network` is the default behind hidden layers, and `shared` where states share features.
     """
 
     @overload
-    def __init__(self, default: Value, *, fixed: bool = ..., unless: Names = ...) -> None: ...
+    def __init__(
+        self, default: Value, *, fixed: bool = ..., unless: Names = ..., **defaults: Any
+    ) -> None: ...
 
     @overload
-    def __init__(self, default: Any, check: Check[Value], *, fixed: bool = ...) -> None: ...
+    def __init__(
+        self, default: Any, check: Check[Value], *, fixed: bool = ..., **defaults: Any
+    ) -> None: ...
 
     def __init__(
-        self, default: Any, check: Any = None, *, fixed: bool = False, unless: Names = ()
+        self,
+        default: Any,
+        check: Any = None,
+        *,
+        fixed: bool = False,
+        unless: Names = (),
+        **defaults: Any,
     ) -> None:
-        by_type: dict[type, Check[Any]] = {bool: flag, int: whole_number(), float: number()}
-        self.default = default
+        refuse_unknown(defaults, ("network", "shared", "fixed", "unless"), "Setting")
+        by_type: dict[type, Check[Any]] = {bool: flag, int: _whole_if_possible, float: number()}
+        self.default, self.fixed, self.unless = default, fixed, unless
         self.check = check or by_type.get(type(default), lambda value, _: copy.copy(value))
-        self.fixed, self.unless = fixed, unless
+        network = defaults.get("network", default)
+        self.defaults = {"table": default, "network": network, "shared": network} | defaults
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
     def __set__(self, agent: Any, value: Any) -> None:
-        is_change = self.name in vars(agent)
+        declared, is_change = agent.declared_settings(), self.name in vars(agent)
+        if self.name not in declared:  # A user's class has taken the name for an attribute.
+            vars(agent)[self.name] = value
+            return
         if is_change and self.fixed:
             raise AttributeError(f"{self.name} cannot change once the agent is made")
-        vars(agent)[self.name] = self.check(value, self.name)
+        vars(agent)[self.name] = self.checked(agent, value)
         if is_change:
-            for name, other in agent.declared_settings().items():
+            for name, other in declared.items():
                 if self.name in other.unless and not other.fixed:
                     vars(agent)[name] = False
+
+    def checked(self, agent: Any, value: Any) -> Any:
+        """What to keep, when `agent` is given `value`."""
+        return self.check(value, self.name)
 
     if TYPE_CHECKING:  # Without `__get__`, reading a setting is as fast as any attribute.
 
         def __get__(self, agent: object, owner: type) -> Value: ...
 
 
-def refuse_unknown(names: Iterable[str], allowed: Iterable[str], owner: str) -> None:
-    """Raise if `owner` is given a setting that it does not have."""
-    allowed = list(allowed)
-    for name in names:
-        if name not in allowed:
-            close = difflib.get_close_matches(name, allowed, n=1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
-            raise TypeError(
-                f"{owner} has no setting {name!r}; it takes {', '.join(allowed)}.{hint}"
-            )
+class Optional(Setting[Value]):
+    """A base class's setting that gives way where a user's class has its own use for the name."""
+
+
+class Computed(Generic[Value]):
+    """A read-only property that gives way likewise."""
+
+    def __init__(self, getter: Callable[[Any], Value]) -> None:
+        self.getter, self.__doc__ = getter, getter.__doc__
+
+    def __get__(self, agent: object, owner: type) -> Value:
+        return self if agent is None else self.getter(agent)  # type: ignore[return-value]
 
 
 def number(low: float = -math.inf, high: float = math.inf) -> Check[float]:
     """A check for a finite number from `low` to `high`."""
-
-    def check(value: Any, name: str) -> float:
-        if _is(value, Real) and low <= value <= high and math.isfinite(value):
-            return float(value)
-        raise ValueError(f"{name} must be a finite number{_between(low, high)}, not {value!r}")
-
-    return check
+    return lambda value, name: checks.number(name, value, low, high)
 
 
 def whole_number(low: float = -math.inf) -> Check[int]:
-    """A check for a whole number of at least `low`. It takes `1e6`, as people write it."""
+    """A check for a whole number of at least `low`."""
+    return lambda value, name: checks.count(name, value, low)
 
-    def check(value: Any, name: str) -> int:
-        whole = _is(value, Integral) or (_is(value, Real) and float(value).is_integer())
-        if whole and value >= low:
-            return int(value)
-        raise ValueError(f"{name} must be a whole number{_between(low, math.inf)}, not {value!r}")
 
-    return check
+def schedule(most: float = math.inf) -> Check[Rate]:
+    """A check for a number, a function of the step count or a `Schedule`, from 0 to `most`."""
+    return lambda value, name: checked_rate(name, value, most)
+
+
+fraction = schedule(most=1.0)
 
 
 def one_of(*choices: str) -> Check[str]:
-    """A check for one of a few names."""
+    """A check for one of a few names, which it lists in `choices`."""
 
     def check(value: Any, name: str) -> str:
         if isinstance(value, str) and value in choices:
             return value
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
+    vars(check)["choices"] = choices
     return check
 
 
@@ -113,11 +134,5 @@ def flag(value: Any, name: str) -> bool:
     raise ValueError(f"{name} must be True or False, not {value!r}")
 
 
-def _is(value: object, kind: type) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
-
-
-def _between(low: float, high: float) -> str:
-    if high < math.inf:
-        return f" from {low:g} to {high:g}"
-    return f" of at least {low:g}" if low > -math.inf else ""
+def _whole_if_possible(value: Any, name: str) -> float:
+    return int(value) if checks.number(name, value).is_integer() else float(value)

@@ -1,12 +1,19 @@
-"""Numbers the elements of a discrete Gymnasium space from 0, so that they can index a table."""
+"""From a Gymnasium space's elements to what rules take: numbers from 0, or else vectors."""
 
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
+
+from gridworld_env.inspection import encoding, why_not_compilable
+
+from ..parts.arrays import Floats
+
+UNBOUNDED = 1e30  # Many environments write the largest float32 for "no bound".
 
 
 class Numbering:
@@ -16,6 +23,7 @@ class Numbering:
     """
 
     example: Any = 0  # What `encode` gives for one element.
+    is_finite = True
 
     def __init__(self, space: spaces.Space[Any], role: str) -> None:
         self.space, self.role = space, role
@@ -46,6 +54,93 @@ class Numbering:
         return np.vectorize(function, otypes=[np.int64])(states)
 
 
+class Vectors:
+    """Does for a `Box` what `Numbering` does for a discrete space.
+
+    An observation becomes `features(observation)`. By default it is flattened, and each number
+    that has bounds is divided by the larger of them. A flag for each action follows.
+    """
+
+    size = 1  # An agent counts all its visits as visits to one state.
+    is_finite = False
+
+    def __init__(self, space: spaces.Box, n_actions: int, features: Any = None) -> None:
+        self.space, self.features, self.flags = space, features, np.ones(n_actions)
+        bound = np.abs(np.array([space.low, space.high], np.float64)).max(axis=0).ravel()
+        self.bounds = np.where((bound > 0) & (bound < UNBOUNDED), bound, 1.0)
+        self.example = self.encode(np.zeros(space.shape).clip(space.low, space.high))
+        self.n_features = len(self.example) - n_actions
+
+    def encode(self, observation: Any) -> Floats:
+        """A vector for one observation, or a row for each in a batch."""
+        given, shape = np.asarray(observation, np.float64), self.space.shape
+        if given.shape != shape:
+            if given.shape[1:] == shape:
+                return np.array(list(map(self.encode, given)))
+            raise ValueError(
+                f"an observation must have the shape {shape}, or be a batch of such; "
+                f"this one has the shape {given.shape}"
+            )
+        flat = np.ravel(self.features(given)) if self.features else given.ravel() / self.bounds
+        vector = np.concatenate((flat, self.flags))
+        if not math.isfinite(vector.dot(vector)):
+            raise ValueError(f"the observation {observation!r} must give only finite numbers")
+        return vector
+
+    def map(self, function: Callable[[Any], int], states: Floats) -> Any:
+        """Apply `function` to what `encode` returned, be it one state or a batch."""
+        if states.ndim == 1:
+            return function(states)
+        return np.array([function(state) for state in states], np.int64)
+
+
+class Encoded(Numbering):
+    """The states behind `one_hot` or `coordinates`, which are as good as observed."""
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        super().__init__(env.unwrapped.observation_space, "observation")
+        self.encoding: Any = encoding(env)
+        self.box, self.is_identity = env.observation_space, False
+        self.vectors: Vectors | None = None  # For an agent that can judge points between cells.
+
+    def encode(self, element: Any) -> Any:
+        given = np.asarray(element)
+        try:
+            if given.ndim == 1:
+                return self.encoding.state(given)
+            return np.array(list(map(self.encoding.state, given)), np.int64)
+        except ValueError:
+            if self.vectors is None:
+                raise
+            return self.vectors.encode(given)
+
+    def decode(self, index: Any) -> Any:
+        return (
+            self.encoding.observations(index)
+            if np.ndim(index)
+            else self.encoding.observation(index)
+        )
+
+    def map(self, function: Callable[[Any], int], states: Any) -> Any:
+        return (self.vectors if is_vector(states) else super()).map(function, states)  # type: ignore[union-attr]
+
+
+Observations = Numbering | Vectors
+
+
+def is_vector(states: Any) -> bool:
+    """Whether `encode` gave vectors, and not numbers of states."""
+    return isinstance(states, np.ndarray) and states.dtype == np.float64
+
+
+def is_encoded(env: gym.Env[Any, Any]) -> bool:
+    return isinstance(env.observation_space, spaces.Box) and not why_not_compilable(env)
+
+
+def finite_observations(env: gym.Env[Any, Any]) -> Numbering:
+    return Encoded(env) if is_encoded(env) else Numbering(env.observation_space, "observation")
+
+
 def _digit_ranges(space: spaces.Space[Any], role: str) -> list[tuple[int, int]]:
     match space:
         case spaces.Discrete():
@@ -56,7 +151,7 @@ def _digit_ranges(space: spaces.Space[Any], role: str) -> list[tuple[int, int]]:
             return [(0, 2)] * math.prod(space.shape)
         case spaces.Tuple() | spaces.Dict():
             return [digit for _, part in _parts(space) for digit in _digit_ranges(part, role)]
-    hint = " (the neural agents also observe a Box)" * (role == "observation")
+    hint = " (with hidden= or features=, an agent also observes a Box)" * (role == "observation")
     raise TypeError(
         f"the {role} space {space} is not discrete: it must be Discrete, MultiDiscrete, "
         f"MultiBinary, or a Tuple or Dict of those{hint}"

@@ -1,9 +1,8 @@
 """The rules of a world, apart from its map."""
 
 import dataclasses
-import difflib
 import warnings
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -57,7 +56,7 @@ class Settings:
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with `changes` made. A legend adds to the one that is there."""
-        refuse_unknown(changes, vars(self))
+        checks.refuse_unknown(changes, vars(self), "a world")
         changed = dataclasses.replace(self, **changes)
         ahead, *slips = changed.turn_chances
         if "slip" in changes and not ahead and min(slips) > 0 and max(slips) > 0.5:
@@ -86,15 +85,6 @@ class Settings:
     def __str__(self) -> str:
         """The settings in force, on one line."""
         return ", ".join(f"{name}={_show(value)}" for name, value in self.as_dict().items())
-
-
-def refuse_unknown(given: Iterable[str], names: Collection[str]) -> None:
-    """Raise for the first keyword that is not one of `names`."""
-    for name in given:
-        if name not in names:
-            close = difflib.get_close_matches(name.lower(), names, n=1)
-            hint = f" (did you mean {close[0]}?)" if close else ""
-            raise TypeError(f"unknown setting {name!r}{hint}; choose from {', '.join(names)}")
 
 
 def _show(value: object) -> str:

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..maps.settings import refuse_unknown
+from ..checks import refuse_unknown
 from ..mdp.process import MDP
 from ..specs import built_in_id
 from .blackjack import blackjack
@@ -55,7 +55,7 @@ def load_mdp(source: MDPSource, **settings: Any) -> MDP:
     """The MDP that a built-in name, a list of transitions or an `MDP` gives, with `settings`."""
     problem = PROBLEMS.get(source) if isinstance(source, str) else None
     own = problem.parameters if problem else {}
-    refuse_unknown(settings, [*own, *SETTINGS])
+    refuse_unknown(settings, [*own, *SETTINGS], "this problem")
     changes = {name: value for name, value in settings.items() if name not in own}
     if problem:
         mdp = problem.build(**{name: settings[name] for name in own if name in settings})

@@ -9,7 +9,7 @@ from gridworld_agents.catalog import AGENTS
 from gridworld_agents.cli.inputs.values import read_value
 from gridworld_agents.cli.outputs.tables import setting
 from gridworld_agents.experiments import gap
-from gridworld_agents.training.schedules import Schedule
+from gridworld_agents.parts.schedules import Schedule
 from tests.recordings.conftest import TWO_EPISODES
 
 PLAIN = "--engine gymnasium"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
+from gridworld_agents import NeuralQLearning, NeuralReinforce, NeuralSarsa
 from gridworld_env import MDP, as_mdp, make_env, maze
 
 each_agent = pytest.mark.parametrize("cls", [NeuralQLearning, NeuralSarsa, NeuralReinforce])

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from gridworld_agents import Step
-from gridworld_agents.neural import NeuralQLearning, NeuralReinforce, NeuralSarsa
+from gridworld_agents import NeuralQLearning, NeuralReinforce, NeuralSarsa, Step
 from tests.neural.reference import TorchNetwork, assert_weights, scramble
 
 HERE, THERE = 8, 9

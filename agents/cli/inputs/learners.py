@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from ...catalog import AGENTS
-from ...learners.prediction import PredictionAgent
+from ...learners.bases.prediction import PredictionAgent
 from ...training.agent import Agent
 from ...training.settings import one_of
 from ..outputs import terminal

@@ -1,0 +1,33 @@
+"""n-step TD prediction (Sutton and Barto, section 7.1)."""
+
+from ..parts.part import declare
+from ..parts.step import Step
+from ..training.settings import Setting, whole_number
+from .bases.estimating import WithoutTraces
+from .bases.prediction import PredictionAgent
+
+
+class NStepTD(WithoutTraces, PredictionAgent):
+    """V(s) moves toward the next `n` rewards, discounted, plus γⁿ V of the state that follows."""
+
+    stored = declare("recent")
+
+    n = Setting(4, whole_number(1), fixed=True)
+
+    def setup(self) -> None:
+        self.recent = self.new_buffer(self.n)
+
+    def update(self, step: Step) -> None:
+        self.recent.append(step)
+        if self.recent.length == self.n:
+            self.update_oldest()
+
+    def end_episode(self, state: int, terminated: bool) -> None:
+        while self.recent.length > 0:
+            self.update_oldest()
+
+    def update_oldest(self) -> None:
+        last = self.recent.step(-1)
+        future = 0.0 if last.terminated else self.value(last.next_state)
+        n_step_return = self.recent.discounted(self.gamma, future)
+        self.move_toward(self.recent.pop(), n_step_return)  # V(s) ← V(s) + α (G - V(s))

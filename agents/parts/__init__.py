@@ -1,0 +1,1 @@
+"""What agents are made of: values, behaviour, memory and step sizes. No part knows its agent."""

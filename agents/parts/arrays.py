@@ -1,0 +1,20 @@
+"""The kinds of array that parts pass around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool]
+
+State = Any
+"""The number of a state; where a `Box` is observed, its vector and then its mask of actions."""
+
+MOST_ENTRIES = 100_000_000  # In a table, a network or a memory.
+
+
+def refuse_too_many(entries: int, what: str) -> None:
+    if entries > MOST_ENTRIES:
+        raise ValueError(f"{what} is past the limit of {MOST_ENTRIES:,} entries")

@@ -1,0 +1,74 @@
+"""Ways to rescale a gradient before it is climbed, so that its own size does not matter."""
+
+import math
+
+import numpy as np
+
+from gridworld_env.jit import kernel
+
+from .arrays import Floats, Integers
+from .gradient import Gradient
+from .part import Part, declare
+from .values import Values
+
+MEMORY = 0.99
+LATER_LAYERS = 0.03  # Their share of a step of RMSProp. Each of their weights moves every state.
+BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+
+
+class RMSProp(Part):
+    """Divides each row of a gradient by its recent root mean square."""
+
+    stored = declare("fading")
+
+    def __init__(self, values: Values) -> None:
+        self.n_inputs = values.n_inputs
+        self.fading = np.zeros((len(values.weights), 2))  # Sums of |gradient|², and of 1.
+
+    def rescale(self, gradient: Gradient) -> None:
+        _normalize(gradient.sums, gradient.rows, gradient.count, self.fading, self.n_inputs)
+
+
+class Adam(Part):
+    """Kingma and Ba's (2015). Rows of weights that a batch does not use are left alone."""
+
+    stored = declare("means", "squares", "powers")
+
+    def __init__(self, values: Values) -> None:
+        self.means, self.squares = np.zeros(values.weights.shape), np.zeros(values.weights.shape)
+        self.powers = np.ones((len(values.weights), 2))  # Of each β, by the row's updates.
+
+    def rescale(self, gradient: Gradient) -> None:
+        _adam(gradient.sums, gradient.rows, gradient.count, self.means, self.squares, self.powers)
+
+
+@kernel
+def _normalize(sums: Floats, rows: Integers, count: int, fading: Floats, n_inputs: int) -> None:
+    for i in range(count):
+        row, square = rows[i], 0.0
+        total = sums[row]
+        for j in range(len(total)):
+            square += total[j] * total[j]
+        if square > 0:
+            fading[row, 0] = MEMORY * fading[row, 0] + square
+            fading[row, 1] = MEMORY * fading[row, 1] + 1
+            share = 1.0 if row < n_inputs else LATER_LAYERS
+            factor = share * math.sqrt(fading[row, 1]) / math.sqrt(fading[row, 0])
+            for j in range(len(total)):
+                total[j] *= factor
+
+
+@kernel
+def _adam(
+    sums: Floats, rows: Integers, count: int, means: Floats, squares: Floats, powers: Floats
+) -> None:
+    for i in range(count):
+        row = rows[i]
+        powers[row, 0] *= BETA_1 if powers[row, 0] > 1e-20 else 0.0  # Tiny numbers are slow.
+        powers[row, 1] *= BETA_2 if powers[row, 1] > 1e-20 else 0.0
+        first, second = 1 / (1 - powers[row, 0]), 1 / (1 - powers[row, 1])
+        total, mean, square = sums[row], means[row], squares[row]
+        for j in range(len(total)):
+            mean[j] = BETA_1 * mean[j] + (1 - BETA_1) * total[j] + 1e-150
+            square[j] = BETA_2 * square[j] + (1 - BETA_2) * total[j] * total[j] + 1e-150
+            total[j] = first * mean[j] / (math.sqrt(second * square[j]) + EPSILON)

@@ -1,0 +1,24 @@
+"""The unit of experience."""
+
+import math
+from typing import NamedTuple
+
+NO_ACTION = -1
+UNKNOWN = math.nan
+
+
+class Step(NamedTuple):
+    """One action and what came of it. States and actions are indices from 0."""
+
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    terminated: bool
+    """The episode really ended: nothing follows, so do not bootstrap."""
+    truncated: bool
+    """The episode was only cut short: `next_state` still has its value."""
+    next_action: int = NO_ACTION
+    """What is done in `next_state`, if the agent sets `needs_next_action`."""
+    chance: float = UNKNOWN
+    """The chance with which `action` was chosen; NaN if that is unknown, or nobody reads it."""

@@ -1,0 +1,66 @@
+"""Eligibility traces (Sutton and Barto, chapter 12), for any representation."""
+
+from gridworld_env.jit import kernel
+
+from .arrays import Flags, Floats, Integers, State
+from .gradient import Gradient
+from .part import Part, declare
+from .values import Values
+
+NEGLIGIBLE = 1e-8
+
+
+class Traces(Part):
+    """z ← γλ z + α ∇v(s, a), then w ← w + δ z. So each visit keeps its own step size α.
+
+    A replacing trace forgets its earlier visits to the same weights.
+    """
+
+    stored = declare("z")
+
+    def __init__(self, values: Values, replacing: bool) -> None:
+        self.z, self.replacing = Gradient(values.weights), replacing
+
+    def correct(
+        self, values: Values, state: State, action: int, size: float, error: float, fade: float
+    ) -> None:
+        """Mark this visit, apply its error along all the traces, and let them fade."""
+        if self.replacing:
+            values.unmark(self.z, state, action)
+        values.mark(self.z, state, action, size, error)
+        self._spread(values, error / values.scale if values.scale > 0 else 0.0, fade)
+
+    def clear(self, values: Values) -> None:
+        self._spread(values, 0.0, 0.0)
+
+    def _spread(self, values: Values, error: float, fade: float) -> None:
+        z = self.z
+        z.count = _spread(
+            values.weights, error, fade, z.sums, z.rows, z.count, z.sizes, z.is_listed
+        )
+
+
+@kernel
+def _spread(
+    weights: Floats,
+    error: float,
+    fade: float,
+    z: Floats,
+    rows: Integers,
+    count: int,
+    freshness: Floats,
+    is_listed: Flags,
+) -> int:
+    """Returns how many rows still have a trace."""
+    kept = 0
+    for i in range(count):
+        row = rows[i]
+        freshness[row] *= fade
+        is_listed[row] = lasts = freshness[row] > NEGLIGIBLE
+        factor = fade if lasts else 0.0
+        for j in range(z.shape[1]):
+            weights[row, j] += error * z[row, j]
+            z[row, j] *= factor
+        rows[kept] = row
+        kept += 1 if lasts else 0
+    return kept

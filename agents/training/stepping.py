@@ -1,0 +1,117 @@
+"""The engines that go through an environment's `reset` and `step`."""
+
+import functools
+import math
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+import numpy as np
+
+from gridworld_env.inspection import wrappers
+
+from ..parts.draws import Draws
+from .engines import Engine
+
+if TYPE_CHECKING:
+    from .agent import Agent
+
+METHODS = ("reset", "step")
+
+
+class GymnasiumEngine(Engine):
+    """For any environment. An episode that others may have disturbed is cut short."""
+
+    def __init__(self, agent: "Agent", draws: Draws, masks: bool) -> None:
+        super().__init__(agent)
+        self.env, self.draws, self.masks = agent.env, draws, masks
+        self.encode, self.decode = agent.observations.encode, agent.actions.decode
+        self.seed: int | None = None
+
+    def open(self) -> None:
+        self.agent.cut_episode()
+        self.seed = self.draws.below(2**31)
+
+    def close(self) -> None:
+        self.agent.cut_episode()
+
+    def pause(self) -> None:
+        # Only a call shows for certain that an environment was used.
+        base: Any = self.env.unwrapped
+        self.calls: list[str] = []
+        self.own = {name: vars(base)[name] for name in METHODS if name in vars(base)}
+        for name in METHODS:
+            method = self.own.get(name) or functools.partial(getattr(type(base), name), base)
+            setattr(base, name, functools.partial(_noting, self.calls, name, method))
+
+    def resume(self) -> None:
+        for name in METHODS:
+            delattr(self.env.unwrapped, name)
+        vars(self.env.unwrapped).update(self.own)
+        if self.calls:
+            self.open()
+
+    def reset(self) -> int:
+        observation, info = self.env.reset(seed=self.seed)
+        self.seed = None
+        state: int = self.encode(observation)
+        if self.masks and "action_mask" in info and not self.follow(state, info["action_mask"]):
+            raise ValueError("the action_mask of the environment's first state allows no action")
+        return state
+
+    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
+        observation, given, terminated, truncated, info = self.env.step(self.decode(action))
+        reward, next_state = float(given), self.encode(observation)
+        if not math.isfinite(reward):
+            raise ValueError(f"the environment gave the reward {reward}; it must be finite")
+        if self.masks and not terminated and "action_mask" in info:
+            terminated = not self.follow(next_state, info["action_mask"])
+        return next_state, reward, bool(terminated), bool(truncated)
+
+    def follow(self, state: Any, mask: Any) -> bool:
+        """Keep to `mask` in `state`. Returns whether it leaves any action."""
+        agent, flags = self.agent, np.asarray(mask) != 0
+        if flags.shape != (agent.n_actions,):
+            raise ValueError(
+                f"info['action_mask'] must have a flag for each of the {agent.n_actions} actions, "
+                f"and is {mask!r}; to ignore it, pass follow_mask=False"
+            )
+        if not flags.any():
+            return False
+        if not agent.observations.is_finite:
+            state[-len(flags) :], agent._choices.legal.restricted = flags, True
+        elif (flags != agent._choices.legal.flags[state]).any():
+            agent._restrict(state, flags, for_good=False)
+        return True
+
+
+class RestoringEngine(Engine):
+    """For an environment that follows its table, and can be put back as the agent left it."""
+
+    def __init__(self, agent: "Agent", draws: Draws) -> None:
+        super().__init__(agent)
+        self.env, self.draws = agent.env, draws
+        self.base: Any = self.env.unwrapped
+
+    def open(self) -> None:
+        self.env.reset()
+        self.own_rng, self.base.np_random = self.base.np_random, self.draws
+        self.base.s = self.tally.state
+        for wrapper in wrappers(self.env):
+            if isinstance(wrapper, gym.wrappers.TimeLimit):
+                wrapper._elapsed_steps = self.tally.episode_steps  # type: ignore[assignment]
+
+    def close(self) -> None:
+        self.base.np_random = self.own_rng
+
+    def reset(self) -> int:
+        self.env.reset()
+        return int(self.base.s)
+
+    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
+        _, reward, terminated, truncated, _ = self.env.step(action)
+        return int(self.base.s), float(reward), bool(terminated), truncated
+
+
+def _noting(calls: list[str], name: str, method: Any, *args: Any, **keywords: Any) -> Any:
+    calls.append(name)
+    return method(*args, **keywords)
