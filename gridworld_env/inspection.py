@@ -49,7 +49,6 @@ OWN_ENCODINGS = {
     "gridworld_env.envs.features.OneHot": "one_hot",
     "gridworld_env.envs.features.Coordinates": "coordinates",
 }
-BYPASSABLE_WRAPPERS = TRANSPARENT_WRAPPERS | set(OWN_ENCODINGS)
 METHODS = ("step", "reset")
 
 _purity: WeakKeyDictionary[Env, bool] = WeakKeyDictionary()
@@ -110,7 +109,10 @@ def why_not_compilable(env: Env) -> str | None:
     base = env.unwrapped
     name = type(base).__name__
     for wrapper in wrappers(env):
-        if _full_name(type(wrapper)) not in BYPASSABLE_WRAPPERS or _patched(wrapper):
+        is_known = (
+            _full_name(type(wrapper)) in TRANSPARENT_WRAPPERS or _own_kind(wrapper) != "custom"
+        )
+        if not is_known or _patched(wrapper):
             return f"the wrapper {type(wrapper).__name__} would be bypassed"
     if _full_name(type(base)) not in TABLE_DRIVEN:
         return f"{name} is not known to follow a transition table exactly"

@@ -66,6 +66,7 @@ def test_a_pure_encoding_gives_what_step_gives(name):
     found = encoding(env)
     assert MDP.from_env(env) is env.unwrapped.mdp
     assert found.kind == (name if name in ("one_hot", "coordinates") else "custom")
+    assert (why_not_compilable(env) is None) == found.ours
     for action in [0, 0, 1, 2, 1]:
         observed = env.step(action)[0]
         state = env.unwrapped.s
@@ -102,6 +103,14 @@ def test_an_impure_one_is_refused_and_left_undisturbed(wrap):
     assert encoding(env) is None
     assert type(env).__name__ in why_not_plannable(env)
     assert state() == before
+
+
+def test_our_wrapper_is_not_bypassed_once_it_is_changed():
+    env = one_hot(make_env("4x3"))
+    env.observation = lambda state: np.eye(12, dtype=np.float32)[11 - state]
+    assert encoding(env).observation(0).argmax() == 11
+    assert why_not_compilable(env)
+    assert why_not_compilable(one_hot(wrappers.RecordEpisodeStatistics(make_env("4x3"))))
 
 
 def test_one_hot_builds_no_square():
