@@ -22,7 +22,8 @@ from ..parts.part import Part, declare
 from ..parts.step import Step
 from . import pacing
 from .compilation import Compilation, has_users_code
-from .engines import NEVER, Engine, TableEngine
+from .engines import NEVER, Engine
+from .sampling import TableEngine
 from .settings import one_of, whole_number
 from .spaces import Encoded, is_encoded
 from .stepping import GymnasiumEngine, RestoringEngine
