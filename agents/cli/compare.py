@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from gridworld_env.sources import discount
 
 from .. import experiments, plots
+from ..experiments.summaries import DISTANCES
 from ..training.settings import number, one_of, refuse_unknown
 from .inputs import learners
 from .inputs.flags import OUTPUT, AsJson, Plot, count, refuse_with, taking, text
@@ -69,7 +70,7 @@ def compare(
     metric = metric and one_of(*MEASURES)(metric.replace("-", "_"), "--metric")
     if tolerance is not None:
         number(0)(tolerance, "--tolerance")
-    if metric not in (None, *summaries.DISTANCES):
+    if metric not in (None, *DISTANCES):
         refuse_with(f"--metric {metric}, which is no distance", {"--tolerance": tolerance})
     if (
         over is not None
@@ -145,10 +146,9 @@ def _agents(names: list[str], settings: dict[str, str], task: Task) -> Any:
     agents = []
     for name, entry in entries.items():
         policy = learners.with_default_policy(entry, settings).get("policy")
-        follows = policy and "policy" in taken[name]
-        agents.append(
-            functools.partial(entry, policy=read_policy(policy, task)) if follows else entry
-        )
+        if policy and "policy" in taken[name]:
+            entry = functools.partial(entry, policy=read_policy(policy, task))
+        agents.append(entry)
     # Students' functions all tend to have one name, and only their files tell them apart.
     labels = [getattr(entry, "__name__", name) for name, entry in entries.items()]
     pairs = zip(entries, labels, agents, strict=True)

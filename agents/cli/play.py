@@ -77,8 +77,9 @@ def play(
         )
         if learner:
             reports.show_learned(learner, in_full=False)
-    with files.Outputs() as outputs:
-        outputs.draw(plot, lambda: plots.q_values(learner))
+    if learner:
+        with files.Outputs() as outputs:
+            outputs.draw(plot, lambda: plots.q_values(learner))
 
 
 def _learner(name: str, task: Task, settings: dict[str, str], seed: int | None) -> ActionValueAgent:

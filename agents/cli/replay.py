@@ -45,7 +45,12 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
     if figure != "exact" and settings.get("policy") != "optimal":
         task.warn_unused("the recording says what happened", *learners.DYNAMICS)
     learners.warn_of_unused_exploring(settings)
-    keywords = {"env": task.env, "seed": seed or 0, "gamma": task.gamma, "trace": trace}
+    keywords: dict[str, Any] = {
+        "env": task.env,
+        "seed": seed or 0,
+        "gamma": task.gamma,
+        "trace": trace,
+    }
     keywords |= learners.keywords(settings, task)
     replayed = recordings.replayed(file, learners.agent_class(name), **keywords)
     agent, frame = replayed.agent, replayed.updates

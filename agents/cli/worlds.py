@@ -64,7 +64,8 @@ def _show_transitions(task: Task, mdp: MDP, in_full: bool, as_json: bool) -> Non
 
 def _list(as_json: bool) -> None:
     listed: list[dict[str, Any]] = []
-    for entry in *BUILT_INS.values(), *PROBLEMS.values():
+    entries: list[Any] = [*BUILT_INS.values(), *PROBLEMS.values()]
+    for entry in entries:
         listed.append({"name": entry.name, "id": entry.env_id, "description": entry.description})
         if entry.name in BUILT_INS:
             world = load_world(entry.name)

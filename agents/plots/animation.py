@@ -116,7 +116,7 @@ class Animation:
             figure.dpi = min(np.divide(SCREEN, figure.get_size_inches()))
             canvas, images = FigureCanvasAgg(figure), list[Image.Image]()
             for _ in self._draw_backwards(canvas):
-                pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+                pixels = Image.fromarray(np.asarray(canvas.renderer.buffer_rgba())).convert("RGB")
                 palette = images[0] if images else _palette(pixels, self._scale)
                 images.append(pixels.quantize(palette=palette, dither=Image.Dither.NONE))
         finally:

@@ -113,7 +113,7 @@ def convergence(
         raise ValueError(f"y must be one of {', '.join(PROGRESS)}, not {y!r}")
     if hasattr(runs, "itertuples") or isinstance(runs, list):
         methods: dict[str, list[float]] = {}
-        for row in runs if isinstance(runs, list) else runs.itertuples():  # type: ignore[union-attr]
+        for row in runs if isinstance(runs, list) else runs.itertuples():
             methods.setdefault(str(row.method).replace("-", " "), []).append(getattr(row, y))
         named = {f"{method}, {len(rows):,} in all": rows for method, rows in methods.items()}
     elif y != "residual":

@@ -57,7 +57,7 @@ class Known:
         return None if why_not_plannable(make_env(self.source)) else as_mdp(self.source)
 
     @cached_property
-    def numberings(self) -> Any:
+    def numberings(self) -> tuple[Any, Any]:
         """How the observations and the actions are numbered, where there is no table."""
         from ..training.spaces import Numbering
 
@@ -94,8 +94,11 @@ class Known:
             if getattr(self, name) is None:
                 raise TypeError(f"there is no `{name}` to draw; pass an array as well")
             return self
-        by_state = [self.shape[:1], *([self.layout.shape] if self.layout else [])]
-        shapes = {"values": by_state, "q": [self.shape], "counts": [*by_state, self.shape]}[name]
+        by_state: list[tuple[int, ...]] = [
+            self.shape[:1],
+            *([self.layout.shape] if self.layout else []),
+        ]
+        shapes = by_state * (name != "q") + [self.shape] * (name != "values")
         table = np.asarray(given, np.float64)
         if table.shape not in shapes:
             allowed = " or ".join(map(str, shapes))

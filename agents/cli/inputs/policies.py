@@ -32,7 +32,7 @@ def read_policy(typed: str, task: Task) -> Any:
             raise ValueError(f"a policy is {POLICY_HELP}; there is no file {typed!r}") from None
     try:
         text = Path(typed).read_text(encoding="utf-8-sig")
-        policy = json.loads(text) if text.lstrip().startswith(("{", "[")) else text
+        policy: Any = json.loads(text) if text.lstrip().startswith(("{", "[")) else text
         is_ours = isinstance(policy, dict) and isinstance(policy.get("policy"), list)
         return planning.read_policy(policy["policy"] if is_ours else policy, task.env, **options)
     except (ValueError, TypeError) as error:

@@ -29,7 +29,7 @@ def read_value(typed: str) -> Any:
 
 def read_pairs(flag: str, pairs: Iterable[str] | None) -> dict[str, str]:
     """The text after each NAME=, by name."""
-    read = {}
+    read: dict[str, str] = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")
         if not (name and equals):

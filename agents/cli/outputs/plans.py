@@ -52,7 +52,7 @@ def show_iterations(runs: dict[str, list[Iteration]], in_full: bool) -> None:
     for method, run in runs.items():
         shown = run if in_full or len(run) <= MOST_ROWS else [*run[:20], *run[-5:]]
         rows = (
-            [f"{n:,}", f"{residual:.3e}", f"{error:.3e}", f"{changed:,}", f"{seconds:.2g}"]
+            [f"{n:,}", f"{residual:.3e}", f"{error:.3e}", f"{changed:,}", f"{seconds:.4f}"]
             for _, n, residual, error, changed, seconds in shown
         )
         terminal.heading(method.replace("-", " ").capitalize())

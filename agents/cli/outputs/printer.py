@@ -77,7 +77,7 @@ class Printer:
         """A row for each state and a column for each action, with the `best` starred."""
         available = self.mdp.available if self.mdp else np.ones(q.shape, bool)
         states = self._acting(np.asarray((available & ~np.isnan(q)).any(axis=1)))
-        decimals = decimals_for(q[states], 4 if q.shape[1] <= 6 else 2)
+        decimals = decimals_for(q[states], 2 if self.grid and q.shape[1] > 6 else 4)
         notes = ["* marks the best"]
         notes += [". was never tried"] * bool(np.isnan(q[states]).any())
         missing = "is not available" if counts is None else "is not in the log"

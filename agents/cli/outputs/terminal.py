@@ -84,17 +84,18 @@ def warn(message: object) -> None:
 def compiling(name: str) -> Iterator[None]:
     """On a terminal, say what is being compiled until it is done."""
     line = f"Compiling {name}; the result is kept for next time"[: width() - 1]
-    if not sys.stderr.isatty():
+    stream: TextIO = sys.stderr
+    if not stream.isatty():
         yield
     elif sys.stderr is not sys.__stderr__:  # A progress bar has the last line.
         note(line)
         yield
     else:
-        _write(f"\r\x1b[K{line}", sys.stderr, end="")
+        _write(f"\r\x1b[K{line}", stream, end="")
         try:
             yield
         finally:
-            _write("\r\x1b[K", sys.stderr, end="")
+            _write("\r\x1b[K", stream, end="")
 
 
 def message_of(error: Exception) -> str:

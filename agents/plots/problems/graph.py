@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -107,7 +107,7 @@ class GraphView:
             "edgecolor": style.START if is_start else style.WALL,
             "linewidth": 1.3 + 2 * is_start,
         }
-        ax.add_patch(Circle((at.real, at.imag), RADIUS, facecolor=fill, zorder=3, **rim))  # type: ignore[arg-type]
+        ax.add_patch(Circle((at.real, at.imag), RADIUS, facecolor=fill, zorder=3, **rim))
         name = "end" if state == END else short(self.mdp.state_name(state))
         lines = textwrap.wrap(name, max(8, len(name) // 2 + 3), break_on_hyphens=False) or [""]
         share = fitting_share(lines, 1.45 * RADIUS, 0.24 if len(lines) == 1 else 0.15)
@@ -124,7 +124,7 @@ class GraphView:
         """Returns the place of its label, which keeps clear of the places `taken`."""
         colour = style.DARK_SERIES[edge.action % len(style.DARK_SERIES)]
         shaft = curve[(abs(curve - curve[-1]) > 0.15) | (np.arange(len(curve)) < len(curve) / 2)]
-        look = {"color": colour, "gid": "best outcome" if is_bold else "outcome"}
+        look: Any = {"color": colour, "gid": "best outcome" if is_bold else "outcome"}
         ax.plot(shaft.real, shaft.imag, linewidth=2.8 if is_bold else 1.1, **look)
         head = curve[-1] + (0.24 if is_bold else 0.19) * np.sign(curve[-1] - shaft[-1]) * HEAD
         ax.fill(head.real, head.imag, color=colour, linewidth=0)
@@ -148,7 +148,7 @@ def _fits(mdp: MDP, states: int, outcomes: int) -> bool:
 
 
 def _edges(mdp: MDP) -> list[Edge]:
-    acts = mdp.available.any(axis=1)
+    acts = np.asarray(mdp.available.any(axis=1))
     return [
         Edge(state, action, END if ended and acts[target] else target, chance, reward)
         for state, action in np.argwhere(mdp.available).tolist()

@@ -1,5 +1,7 @@
 """States along one axis, as the gambler's capital."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -49,7 +51,7 @@ class LineView:
         taken = chances >= (FAINTEST if stochastic else 1e-9)
         rows, columns = np.nonzero(taken)
         areas = self.dot**2 * (2 * chances[rows, columns] if stochastic else 1)
-        look = {"linewidths": 0, "rasterized": len(rows) > MOST_MARKERS, "zorder": 3}
+        look: Any = {"linewidths": 0, "rasterized": len(rows) > MOST_MARKERS, "zorder": 3}
         dots = ax.scatter(x[rows], actions.places[columns], areas, style.INK, gid="actions", **look)
         if self.states.has_amounts and not stochastic and len(x) <= MOST_MARKERS:
             acting = taken.any(axis=1)
@@ -77,7 +79,7 @@ class LineView:
         scale = ValueScale(q, label="q-value")
         ax.imshow(scale.colours(q.T), origin="lower", aspect="auto", interpolation="nearest")
         rows, columns = np.nonzero(best[self.shown])
-        look = {"linewidths": 0, "rasterized": len(rows) > MOST_MARKERS}
+        look: Any = {"linewidths": 0, "rasterized": len(rows) > MOST_MARKERS}
         dots = ax.scatter(rows, columns, self.dot**2 / 2, style.INK, **look)
         style.add_legend(ax, [dots], ["best action"], loc="lower right", bbox_to_anchor=(1, 0.98))
         label(ax.xaxis, self.axis, by_position=True, most=15)

@@ -26,7 +26,7 @@ class States:
         self.mdp = mdp = known.mdp
         if mdp:
             self.available, self.shown = mdp.available, np.flatnonzero(mdp.available.any(axis=1))
-            self.names = [mdp.state_names[state] for state in self.shown.tolist()]
+            self.names: list[Any] = [mdp.state_names[state] for state in self.shown.tolist()]
             self.actions = Names(mdp.action_names, mdp.action_axis or "action")
         else:
             self.available = np.ones(known.shape, bool)

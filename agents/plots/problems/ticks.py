@@ -1,5 +1,7 @@
 """Names along an axis."""
 
+from typing import Any
+
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import MaxNLocator
 
@@ -20,5 +22,5 @@ def label(axis: Axis, names: Names, *, by_position: bool = False, most: int = 25
     ticks = range(first, len(names), stride)
     texts = [names.texts[tick] for tick in ticks]
     is_crowded = isinstance(axis, XAxis) and len(texts) * max(map(len, texts), default=0) > 3 * most
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    slant: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axis.set_ticks(ticks, texts, **slant, **style.VERBATIM)
