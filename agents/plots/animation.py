@@ -22,6 +22,7 @@ from .maps.board import Board
 from .maps.film import QuickBoard
 from .maps.overlays import draw_numbers
 from .maps.view import MapView
+from .problems.plane import PlaneView
 from .scales import ValueScale
 from .subjects import Known
 from .tables import draw_values
@@ -47,7 +48,9 @@ class Animation:
         self._known, self._view = known, view_of(known)
         self._place = ax or style.unlisted_figure(*self._view.inches("both"))
         self._board: Board | None = None
-        if isinstance(self._view, MapView):
+        if isinstance(self._view, PlaneView):
+            self._view.is_filmed = True
+        elif isinstance(self._view, MapView):
             self._board = self._view.board(self._place)
             self.ax = self._board.ax
             self._background = {*self.ax.collections, *self.ax.texts}

@@ -1,11 +1,19 @@
 """Text and shapes that grow with the cells. A point is the complex number x + iy, in cells."""
 
+import functools
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import PathCollection
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
 from matplotlib.text import Text
+from matplotlib.textpath import TextPath, text_to_path
+from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from ..planning.arrays import Floats
@@ -13,7 +21,7 @@ from .style import INK, VERBATIM
 
 Points = NDArray[np.complex128]
 
-DIGIT_WIDTH = 0.62  # As a share of the font's size.
+DIGIT_WIDTH, DIGIT_HEIGHT = 0.62, 0.73  # As shares of the font's size.
 SQUARE: Points = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
 HALF: Points = SQUARE.real / 2 + 1j * SQUARE.imag
 TRIANGLE: Points = np.array([0, 0.5 - 0.5j, 0.5 + 0.5j])
@@ -33,6 +41,27 @@ class CellText(Text):
         (left, _), (right, _) = self.get_transform().transform([(0, 0), (1, 0)])
         points = abs(right - left) / renderer.points_to_pixels(1.0)
         self.get_fontproperties().set_size(self.share * float(points))
+        super().draw(renderer)
+
+
+class Letters(PathCollection):
+    """Many short texts, sized as `CellText` is, in one shape. It is drawn far sooner."""
+
+    def __init__(self, ax: Axes, places: Iterable[complex], texts: list[str], share: float) -> None:
+        outlines, corners = [], []
+        for place, text in zip(places, texts, strict=True):
+            glyphs = [_glyph(character) for character in text.replace("-", "−")]
+            ends = np.cumsum([0, *(width for _, width in glyphs)])
+            outlines += [outline for outline, _ in glyphs]
+            corners += list(place + share * (ends[:-1] - ends[-1] / 2))
+        super().__init__(outlines, offsets=as_xy(np.array(corners, complex)), zorder=4)
+        self.set(offset_transform=ax.transData, facecolor=INK, linewidth=0, snap=False)
+        self.set_in_layout(False)
+        self.share = share
+
+    def draw(self, renderer: RendererBase) -> None:
+        (left, _), (right, _) = self.get_offset_transform().transform([(0, 0), (self.share, 0)])
+        self.set_transform(Affine2D().scale(right - left))
         super().draw(renderer)
 
 
@@ -67,6 +96,21 @@ def action_region(move: complex, n_actions: int) -> Points:
 
 def as_xy(points: Points) -> Floats:
     return np.stack([points.real, points.imag], axis=-1)
+
+
+@functools.cache
+def _glyph(character: str) -> tuple[Path, float]:
+    """The outline and the width of a character of size 1, with a digit's middle at height 0."""
+    font = FontProperties(size=100)
+    within, without = (
+        text_to_path.get_text_width_height_descent(text, font, False)[0]
+        for text in (f"0{character}0", "00")
+    )
+    outline = (
+        Path(np.empty((0, 2))) if character.isspace() else TextPath((0, 0), character, prop=font)
+    )
+    unit = Affine2D().scale(0.01).translate(0, -DIGIT_HEIGHT / 2)
+    return outline.transformed(unit), (within - without) / 100
 
 
 def _number_label(number: float, digits: int, scale: float) -> str:

@@ -1,23 +1,13 @@
 """Frames on a map, drawn quickly: the axes once, and all of a frame's labels as one shape."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.collections import PathCollection
-from matplotlib.font_manager import FontProperties
-from matplotlib.path import Path
-from matplotlib.textpath import TextPath, text_to_path
-from matplotlib.transforms import Affine2D
 
 from ...planning.arrays import Floats
-from .. import style
-from ..marks import SQUARE, Points, as_xy
+from ..marks import SQUARE, Letters, Points
 from .board import Board
-
-DIGIT_HEIGHT = 0.73  # As a share of the font's size.
 
 
 class QuickBoard(Board):
@@ -34,19 +24,8 @@ class QuickBoard(Board):
             super().paint(colours)
 
     def write(self, places: Points, texts: list[str], share: float, gid: str, **look: Any) -> None:
-        if not self.fits(share):
-            return
-        outlines, corners = [], []
-        for place, text in zip(places, texts, strict=True):
-            glyphs = [_glyph(character) for character in text.replace("-", "−")]
-            ends = np.cumsum([0, *(width for _, width in glyphs)])
-            outlines += [outline for outline, _ in glyphs]
-            corners += list(place + share * (ends[:-1] - ends[-1] / 2 - 0.5j * DIGIT_HEIGHT))
-        (left, _), (right, _) = self.ax.transData.transform([(0, 0), (share, 0)])
-        letters = PathCollection(outlines, offsets=as_xy(np.array(corners, complex)), zorder=4)
-        letters.set(offset_transform=self.ax.transData, transform=Affine2D().scale(right - left))
-        letters.set(facecolor=style.INK, linewidth=0, snap=False)
-        self.ax.add_collection(letters, autolim=False)
+        if self.fits(share):
+            self.ax.add_collection(Letters(self.ax, places, texts, share), autolim=False)
 
     def backdrop(self, canvas: Any) -> Callable[[], None]:
         """Draw what no frame changes. The function returned draws the rest over a copy of that."""
@@ -71,16 +50,3 @@ class QuickBoard(Board):
         ax = self.ax
         above = [*ax.collections, *ax.texts, *ax.patches, *ax.lines, *ax.spines.values(), ax.title]
         return [self.image] * (not self.roomy) + sorted(above, key=lambda artist: artist.zorder)
-
-
-@functools.cache
-def _glyph(character: str) -> tuple[Path, float]:
-    """The outline and the width of a character of size 1."""
-    font = FontProperties(size=100)
-    pair, last = (
-        text_to_path.get_text_width_height_descent(text, font, False)[0]
-        for text in (f"0{character}0", "00")
-    )
-    return TextPath((0, 0), character, prop=font).transformed(Affine2D().scale(0.01)), (
-        pair - last
-    ) / 100

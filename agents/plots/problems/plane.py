@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 
 from ...planning.arrays import Flags, Floats
 from .. import style
-from ..marks import CellText, fitting_share
+from ..marks import CellText, Letters, fitting_share
 from ..scales import Scale, ValueScale, add_colour_bar
 from .line import LineView
 from .states import MOST_PANELS, Plane, States
@@ -15,13 +15,11 @@ from .ticks import label
 
 
 class PlaneView:
+    is_filmed = False  # An animation's labels are shapes, which are quicker to draw than text.
+
     def __init__(self, states: States, plane: Plane) -> None:
-        self.states, self.shown, self.plane, self.headings = (
-            states,
-            states.shown,
-            plane,
-            plane.headings,
-        )
+        self.states, self.plane = states, plane
+        self.shown, self.headings = states.shown, plane.headings
 
     def inches(self, figure: str) -> tuple[float, float]:
         kinds = {"both": 2, "q": min(len(self.states.actions), MOST_PANELS)}.get(figure, 1)
@@ -120,12 +118,15 @@ class PlaneView:
             width, height = style.points_of(ax)
             cell = width / len(self.plane.across)
             size = min(share, 0.6 * height / len(self.plane.up) / cell, style.TITLE / cell)
-            for state in here if size * cell >= style.SMALLEST else ():
-                at, weight = (
-                    complex(self.plane.column[state], self.plane.row[state]),
-                    bold is not None and bold[state],
+            if size * cell < style.SMALLEST:
+                continue
+            places = self.plane.column[here] + 1j * self.plane.row[here]
+            if self.is_filmed:
+                ax.add_collection(
+                    Letters(ax, places, [texts[s] for s in here], size), autolim=False
                 )
+                continue
+            for state, at in zip(here, places, strict=True):
                 text = texts[state].replace("-", "−") if gid == "value" else texts[state]
-                ax.add_artist(
-                    CellText(at, text, size, gid=gid, weight="bold" if weight else "normal")
-                )
+                weight = "bold" if bold is not None and bold[state] else "normal"
+                ax.add_artist(CellText(at, text, size, gid=gid, weight=weight))
