@@ -38,7 +38,7 @@ def _environment(run: Run, agent: Agent, stage: int) -> tuple[Env, Ledger | None
     if problem.is_exact and not agent.predicts:
         if not problem.shows_states:
             return tapped(env, run.ledger(stage, agent.gamma)), None
-        if run.plan.horizon or len(problem.envs) > 1:
+        if run.plan.horizon:
             ledger = run.ledger(stage, agent.gamma)
     return env, ledger
 

@@ -2,8 +2,6 @@
 
 import contextlib
 import copy
-import dataclasses
-import inspect
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -18,8 +16,7 @@ from gridworld_env.inspection import (
     why_not_compilable,
     why_not_plannable,
 )
-from gridworld_env.maps.settings import Settings
-from gridworld_env.sources import Source, discount, make_env
+from gridworld_env.sources import Source, discount, make_env, setting_names
 from gridworld_env.worlds.world import World
 
 from ..planning.reading import PolicyReader
@@ -88,27 +85,19 @@ class Maker:
 
     def __init__(self, source: Source) -> None:
         self.source, self.env = source, make_env(source)
-        self.world = getattr(self.env.unwrapped, "world", None)
+        world = getattr(self.env.unwrapped, "world", None)
         self.fixed: dict[str, Any] = {}
         is_bare = why_not_compilable(self.env) is None and encoding(self.env) is None
-        if isinstance(source, gym.Env) and isinstance(self.world, World) and is_bare:
-            self.source, self.fixed = self.world, {LIMIT: time_limit(self.env) or -1}
+        if isinstance(source, gym.Env) and isinstance(world, World) and is_bare:
+            self.source, self.fixed = world, {LIMIT: time_limit(self.env) or -1}
 
     @cached_property
     def setting_names(self) -> list[str]:
         """Without `gamma`, which is the agents'."""
         if isinstance(self.source, gym.Env):
             return []
-        names: list[str] = []
-        if isinstance(self.world, World):
-            names = [field.name for field in dataclasses.fields(Settings)]
-        elif isinstance(self.source, str) and self.env.spec:
-            creator = self.env.spec.entry_point
-            if isinstance(creator, str):
-                creator = gym.envs.registration.load_env_creator(creator)
-            found = inspect.signature(creator).parameters.values()  # type: ignore[arg-type]
-            names = [each.name for each in found if each.kind is not each.VAR_KEYWORD]
-        return [name for name in [*names, LIMIT] if name not in ("gamma", "render_mode", "mdp")]
+        names = [*setting_names(self.source), LIMIT]
+        return [name for name in names if name not in ("gamma", "render_mode")]
 
     def make(self, settings: Mapping[str, Any], horizon: int | None) -> Env:
         if horizon and LIMIT in self.setting_names:
