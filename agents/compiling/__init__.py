@@ -5,6 +5,7 @@ code names, and `call` runs it. Only `backend` imports Numba, and only to compil
 """
 
 from .call import compiled_run, is_cached, is_ready
+from .copies import Copies, in_copy
 from .objects import Compilable, CompileError, compiled_as, numbers
 from .side_by_side import compile_side_by_side
 from .subset import obstacle
@@ -12,9 +13,11 @@ from .subset import obstacle
 __all__ = [
     "Compilable",
     "CompileError",
+    "Copies",
     "compile_side_by_side",
     "compiled_as",
     "compiled_run",
+    "in_copy",
     "is_cached",
     "is_ready",
     "numbers",

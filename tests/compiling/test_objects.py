@@ -127,7 +127,7 @@ jitted = numba.njit(lambda: 1)
 
 
 def weight(extra=0.0):
-    return sum([BONUS for _ in range(2)]) + WEIGHTS[0][0] + WEIGHTS[1] + jitted() + extra
+    return max([BONUS for _ in range(2)]) + WEIGHTS[0][0] + WEIGHTS[1] + jitted() + extra
 
 
 class Reader(Thing):

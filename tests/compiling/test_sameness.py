@@ -138,7 +138,7 @@ def test_an_update_from_an_overlapping_view_reads_the_old_values():
     [
         ("self.out[0] = i ** -1", "negative power"),
         ("self.out[0] = np.exp(x)", "math.exp"),
-        ("self.out[0] = row @ row", "on arrays"),
+        ("self.out[0] = (row % 2)[0]", "on arrays"),
         ("self.out[0] = row.std()", "std"),
         ("self.out[0] = random.random()", "random"),
         ("self.out[0] = self.rng.dirichlet(row)[0]", "dirichlet"),
