@@ -33,7 +33,7 @@ class Copies:
     """
 
     def __init__(self, things: Sequence[Compilable]) -> None:
-        self.records = list(map(Record, things))
+        self.things, self.records = things, list(map(Record, things))
         self.program = program_for(self.records[0])
         for record in self.records:
             refuse_shared_constants(record)
@@ -77,10 +77,21 @@ class Copies:
         ]
 
     def column(self, part: Compilable, name: str) -> Any:
-        """An integer attribute of a part of the first object, in each copy. It can be written to."""
+        """An integer attribute of a part of the first object, in each copy, to read or write."""
         position = next(i for i, each in enumerate(self.records[0].parts) if each is part)
         word = self.program.plan.words.get((position, name))
         return np.zeros(len(self.words), np.int64) if word is None else self.words[:, word]
+
+    def renew(self, parts: Collection[Compilable]) -> None:
+        """Take up new numbers and arrays, of the same kinds, in these parts of the first object."""
+        self.latest = record = Record(self.things[0])
+        if program_for(record).digest != self.program.digest:
+            raise CompileError("the code or the kinds of its fields have changed")
+        plan = self.program.plan
+        words, ends = plan.pack(record), [*plan.starts[1:], plan.size]
+        for part, start, end in zip(record.parts, plan.starts, ends, strict=True):
+            if any(part is other for other in parts):
+                self.words[0, start:end] = words[start:end]
 
     def run(self, first: int, second: int) -> None:
         self.program.load()(self.words.ctypes.data, first, second)

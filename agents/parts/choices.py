@@ -44,6 +44,14 @@ class Choices(Part):
                 best = row[action]
         return best
 
+    def first_best(self, scores: Floats) -> int:
+        """The first action with the highest score."""
+        row = numbers(scores)
+        choice, best = 0, row[0]
+        for action in range(1, self.n_actions):
+            choice, best = (action, row[action]) if row[action] > best else (choice, best)
+        return choice
+
     def ties(self, scores: Floats, best: float) -> int:
         """How many actions have the score `best`."""
         row, count = numbers(scores), 0

@@ -224,6 +224,14 @@ class ActionValueAgent(TracingAgent):
             return np.asarray(rows.argmax(axis=-1))
         return self._leaders.greedy(rows, states)
 
+    def _verdict(self, state: int) -> tuple[int, float]:
+        """`policy[state]` and `values[state]`, for compiled code."""
+        q = self.action_values(state)
+        action = self._choices.first_best(q)
+        if self._leaders is not None and q[self._leaders.actions[state]] == q[action]:
+            action = self._leaders.actions[state]
+        return action, 0.0 if q[action] == -math.inf else q[action]
+
     def _adopt_solution(self) -> None:
         """If q has been set to the optimal one, break its ties as the planner does."""
         if self._leaders is None or not self._trainer.sees_states(self):

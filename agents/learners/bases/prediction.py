@@ -109,6 +109,10 @@ class PredictionAgent(TracingAgent):
     def predicts(self) -> bool:
         return True
 
+    def _verdict(self, state: int) -> tuple[int, float]:
+        """No action, and `values[state]`, for compiled code."""
+        return 0, self.value(state)
+
     def _assemble(self) -> None:
         self.probabilities = policy_table(self, self.policy)
         super()._assemble()

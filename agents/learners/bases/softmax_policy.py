@@ -159,6 +159,10 @@ class SoftmaxPolicyAgent(EstimatingAgent):
         elif self._credited is None:
             self._credited = Credited(self.n_states, self.n_actions)
 
+    def _verdict(self, state: int) -> tuple[int, float]:
+        """`policy[state]` and `values[state]`, for compiled code."""
+        return self._choices.first_best(self._actor.row(state)), self.value(state)
+
     def _add_slopes(self, state: int, slopes: Floats) -> None:
         visits = self._tally.episodes if self._counts_episodes else self._tally.visits(state)
         size = self.after(self.learning_rate, visits)

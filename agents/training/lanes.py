@@ -1,0 +1,226 @@
+"""Trains many seeds of one agent in machine code, with no Python between their checkpoints."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from gridworld_env.jit import DISABLED
+
+from ..compiling import (
+    Compilable,
+    CompileError,
+    Copies,
+    compile_side_by_side,
+    compiled_run,
+    is_cached,
+    is_ready,
+    obstacle,
+)
+from ..parts.arrays import Floats, Integers
+from ..parts.draws import AGENT, ENVIRONMENT, Draws, first_positions
+from .agent import Agent
+from .compilation import SECONDS_TO_COMPILE, SECONDS_TO_LOAD, has_users_code
+from .engines import NEVER
+from .own_code import definer, is_users
+from .pacing import GROWTH, STRETCH_SECONDS
+from .turns import LANES, Lane, Sheet, Turns
+
+Maker = Callable[[int], Agent]
+BLOCK_BYTES = 4 << 20  # For the checkpoints of a block, and again for its runs.
+MOST_BYTES = 256 << 20  # Past this, fewer runs take turns.
+PLAIN_STEPS_PER_SECOND = 150_000
+
+
+class Checkpoints(NamedTuple):
+    """Some marks of some runs. Each array is indexed by run, mark and, if it has one, state."""
+
+    runs: slice  # Positions among the seeds.
+    marks: slice
+    agent: Agent  # An untrained one of the same kind.
+    steps: Integers
+    episodes: Integers
+    total_return: Floats
+    regret: Floats
+    policy: Integers | None  # None for a predictor.
+    values: Floats
+
+
+def has_lanes(agent: Agent, total_steps: int) -> bool:
+    """Whether `train_seeds` can train agents like this new one, and that pays for so many steps."""
+    if (turns := _example(agent)) is None:
+        return False
+    seconds = total_steps / PLAIN_STEPS_PER_SECOND
+    wait = SECONDS_TO_LOAD if is_cached(turns) else SECONDS_TO_COMPILE
+    if seconds < wait and not (is_ready(turns) or agent._trainer.compilation.insists):
+        return False
+    if has_users_code(agent):
+        try:
+            return not obstacle(turns) and bool(compiled_run(turns))
+        except CompileError:
+            return False
+    return True
+
+
+def warm_up(makers: Iterable[Maker], done: Callable[[], object] = lambda: None) -> None:
+    """Compile, side by side, what each of these agents will need for a sweep."""
+    things: list[Compilable] = []
+    for agent in (make(0) for make in makers):
+        if agent._trainer.choice != "gymnasium" and agent._trainer.follows_table():
+            things.append(_example(agent) or agent._trainer.engine_for(agent))
+        else:
+            done()
+    compile_side_by_side(things, done)
+
+
+def train_seeds(
+    make: Maker,
+    seeds: Sequence[int],
+    marks: Sequence[int],
+    *,
+    by: Literal["steps", "episodes"] = "steps",
+    max_steps: int | None = None,
+    costs: Floats | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Iterator[Checkpoints]:
+    """Train `make(seed)` for each seed, exactly as its `learn` would, noting each rising mark.
+
+    The agents may differ only in their seeds. With marks by episode, a run stops for good at
+    `max_steps`. Regret sums the (S, A) `costs`, and is NaN without them. `progress` is told of the
+    steps since its last call, some times a second, and may raise.
+    """
+    if not (len(seeds) and len(marks)):
+        return
+    job = _Job(make, seeds[0], by == "episodes", max_steps, costs, progress)
+    mark_bytes = 32 + 16 * job.agent.n_states
+    n_runs = BLOCK_BYTES // max(job.run_bytes, mark_bytes * len(marks)) // LANES * LANES
+    n_runs = max(n_runs, min(LANES, MOST_BYTES // job.run_bytes), 1)
+    n_marks = max(1, BLOCK_BYTES // (mark_bytes * n_runs))
+    for runs in _slices(len(seeds), n_runs):
+        batch = _Batch(job, seeds[runs])
+        for noted in _slices(len(marks), n_marks):
+            s = batch.reach(np.array(marks[noted], np.int64))
+            regret = s.regret if costs is not None else np.full_like(s.regret, np.nan)
+            policy = None if job.agent.predicts else s.policy
+            counts = s.steps, s.episodes, s.total_return
+            yield Checkpoints(runs, noted, job.agent, *counts, regret, policy, s.values)
+
+
+class _Job:
+    """What all runs of a call to `train_seeds` have in common."""
+
+    def __init__(
+        self,
+        make: Maker,
+        seed: int,
+        by_episode: bool,
+        max_steps: int | None,
+        costs: Floats | None,
+        progress: Callable[[int], object] | None,
+    ) -> None:
+        self.make, self.agent, self.progress = make, make(seed), progress or (lambda steps: None)
+        if (example := _example(self.agent)) is None:
+            raise ValueError(f"the runs of {type(self.agent).__name__} cannot take turns")
+        self.turns, self.turns_at_once = example, 4096
+        example.by_episode, example.most_steps = by_episode, min(max_steps or NEVER, NEVER)
+        if costs is not None:
+            example.costs = np.array(costs, np.float64, order="C").reshape(example.costs.shape)
+        self.shared = [example, example.sheet]
+        self.run_bytes = Copies([example]).private_bytes(self.shared)
+        # Unless something has drawn from them, a seed fixes only where these streams start.
+        draws = self.agent._choices.draws, self.agent._trainer.draws
+        self.streams: list[tuple[Draws, int]] = list(zip(draws, (AGENT, ENVIRONMENT), strict=True))
+        self.is_repeatable = not (is_users(type(self.agent)) or "rng" in vars(self.agent)) and all(
+            draws.position == first_positions([seed], stream)[0] for draws, stream in self.streams
+        )
+
+    def copies(self, seeds: Sequence[int]) -> Copies:
+        if self.is_repeatable:
+            copies = Copies([self.turns]).repeated(len(seeds), self.shared)
+            for draws, stream in self.streams:
+                copies.column(draws, "position")[:] = first_positions(list(seeds), stream)
+            return copies
+        first = self.turns
+        rest = first.sheet, first.marks, first.costs, first.by_episode, first.most_steps
+        return Copies([Turns(_lane(self.make(seed)), *rest) for seed in seeds])
+
+
+class _Batch:
+    """As many runs as are held in memory at once."""
+
+    def __init__(self, job: _Job, seeds: Sequence[int]) -> None:
+        self.job, self.seeds, self.steps = job, seeds, 0
+        self.copies = job.copies(seeds)
+        self.agents: list[Agent] = []
+
+    def reach(self, marks: Integers) -> Sheet:
+        sheet = Sheet(len(self.seeds), len(marks), self.job.agent.n_states)
+        if self.agents or not self.take_turns(sheet, marks):
+            self.go_one_by_one(sheet, marks)
+        return sheet
+
+    def take_turns(self, sheet: Sheet, marks: Integers) -> bool:
+        """Returns False if a run has met something that only `learn` can settle."""
+        job, copies, count = self.job, self.copies, len(self.seeds)
+        turns: Any = copies.things[0]
+        vars(turns.sheet).update(vars(sheet))
+        turns.marks, turns.runs = marks, np.arange(LANES)
+        turns.busy = turns.started = min(count, LANES)
+        copies.renew([turns, turns.sheet])
+        while copies.column(turns, "busy")[0]:
+            began = time.perf_counter()
+            try:
+                copies.run(job.turns_at_once, count)
+            except Exception:
+                return False
+            if copies.column(turns, "busy")[0]:
+                rate = job.turns_at_once / (time.perf_counter() - began + 1e-9)
+                job.turns_at_once = 1 + min(int(rate * STRETCH_SECONDS), GROWTH * job.turns_at_once)
+            self.report(int(copies.column(turns.lane.engine.tally, "steps").sum()))
+        return True
+
+    def go_one_by_one(self, sheet: Sheet, marks: Integers) -> None:
+        job, turns = self.job, self.job.turns
+        self.agents = self.agents or list(map(job.make, self.seeds))
+
+        def report(_: object) -> None:
+            self.report(sum(agent.steps for agent in self.agents))
+
+        for (run, agent), (at, mark) in itertools.product(enumerate(self.agents), enumerate(marks)):
+            steps, episodes = (turns.most_steps, mark) if turns.by_episode else (mark, NEVER)
+            more = {"steps": steps - agent.steps, "episodes": episodes - agent.episodes}
+            agent.learn(**more, callback=report, every=100_000)  # type: ignore[arg-type]
+            sheet.note(run, at, agent, turns.costs)
+        report(None)
+
+    def report(self, steps: int) -> None:
+        self.job.progress(max(0, steps - self.steps))
+        self.steps = max(steps, self.steps)
+
+
+def _example(agent: Agent) -> Turns | None:
+    """Turns for one new agent; None if its runs cannot take them."""
+    trainer, cls = agent._trainer, type(agent)
+    if DISABLED or trainer.choice == "gymnasium" or not trainer.follows_table() or agent.steps:
+        return None
+    shown = ["values"] if agent.predicts else ["values", "policy"]
+    if not hasattr(cls, "_verdict") or is_users(definer(cls, "prepare")):
+        return None
+    if not all(issubclass(definer(cls, "_verdict"), definer(cls, name)) for name in shown):
+        return None
+    if agent.prepare(NEVER) < NEVER:
+        return None
+    costs, sheet = np.zeros((agent.n_states, agent.n_actions)), Sheet(1, 1, agent.n_states)
+    return Turns(_lane(agent), sheet, np.zeros(1, np.int64), costs, False, NEVER)
+
+
+def _lane(agent: Agent) -> Lane:
+    agent._refresh()
+    agent.prepare(NEVER)
+    return Lane(agent._trainer.engine_for(agent))
+
+
+def _slices(length: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
