@@ -66,7 +66,12 @@ def compare(
     listed = [name.strip() for typed in names or DEFAULT_AGENTS for name in typed.split(",")]
     scripts = [name.rpartition(":")[0] for name in listed]
     files.check_plot(plot)
-    files.check(task, {"--out": out, "--plot": plot}, [*scripts, settings.get("policy")], folder)
+    files.check(
+        task,
+        {"--out": out, "--plot": plot},
+        [*scripts, *learners.policies(settings).values()],
+        folder,
+    )
     metric = metric and one_of(*MEASURES)(metric.replace("-", "_"), "--metric")
     if tolerance is not None:
         number(0)(tolerance, "--tolerance")
@@ -81,7 +86,11 @@ def compare(
     if episodes is None and (over == "episodes" or metric == "episode_length"):
         raise ValueError("--over episodes and --metric episode_length need --episodes N")
     agents = _agents(listed, settings, task)
-    values = {name: read_values(typed) for name, typed in settings.items() if name != "policy"}
+    values = {
+        name: read_values(typed)
+        for name, typed in settings.items()
+        if name not in learners.policies(settings)
+    }
     grid = {name: options for name, options in values.items() if len(options) > 1}
     shared = {name: options[0] for name, options in values.items() if name not in grid}
     if "gamma" in values and "gamma" in task.given:
@@ -131,7 +140,7 @@ def compare(
 
 
 def _agents(names: list[str], settings: dict[str, str], task: Task) -> Any:
-    """Each entry under its label, with the policy that it is to follow, if it takes one."""
+    """Each entry under its label, with those of the policies given that it takes."""
     entries = {
         name: experiments.load_entry(name) if ".py" in name else learners.agent_class(name)
         for name in names
@@ -145,9 +154,9 @@ def _agents(names: list[str], settings: dict[str, str], task: Task) -> Any:
     )
     agents = []
     for name, entry in entries.items():
-        policy = learners.with_default_policy(entry, settings).get("policy")
-        if policy and "policy" in taken[name]:
-            entry = functools.partial(entry, policy=read_policy(policy, task))
+        typed = learners.policies(learners.with_default_policy(entry, settings))
+        if given := {key: read_policy(typed[key], task) for key in typed if key in taken[name]}:
+            entry = functools.partial(entry, **given)
         agents.append(entry)
     # Students' functions all tend to have one name, and only their files tell them apart.
     labels = [getattr(entry, "__name__", name) for name, entry in entries.items()]

@@ -10,7 +10,7 @@ from gridworld_env.envs.window import Window, import_pygame
 
 from .. import plots
 from ..catalog import AGENTS
-from ..learners.bases.action_values import ActionValueAgent
+from ..training.agent import Agent
 from .game import Game
 from .inputs import learners
 from .inputs.flags import AsJson, Plot, count, refuse_with, taking, text
@@ -30,7 +30,7 @@ KEYS = {
     "space": "stay",
 }
 PAUSE_AT_EXIT = 900  # Milliseconds.
-WATCHERS = [name for name, cls in AGENTS.items() if issubclass(cls, ActionValueAgent)]
+WATCHERS = [name for name, cls in AGENTS.items() if cls.makes_updates and hasattr(cls, "q")]
 
 
 @taking(task=read_task, settings=learners.read_settings)
@@ -52,7 +52,7 @@ def play(
     """Move with the arrow keys. Slips show in orange, and the exit's own step is taken for you."""
     world = task.own_world("play")
     files.check_plot(plot)
-    files.check(task, {"--plot": plot}, inputs=[settings.get("policy")])
+    files.check(task, {"--plot": plot}, inputs=[*learners.policies(settings).values()])
     task.warn_unused("you may take as long as you like", "max_episode_steps")
     refuse_with("play, where you take the steps", {"--engine": settings.get("engine")})
     learners.warn_of_unused_exploring(settings if name else {})
@@ -82,9 +82,9 @@ def play(
             outputs.draw(plot, lambda: plots.q_values(learner))
 
 
-def _learner(name: str, task: Task, settings: dict[str, str], seed: int | None) -> ActionValueAgent:
+def _learner(name: str, task: Task, settings: dict[str, str], seed: int | None) -> Agent:
     cls = learners.agent_class(name)
-    if not issubclass(cls, ActionValueAgent):
+    if cls not in map(AGENTS.get, WATCHERS):
         raise ValueError(f"{name} cannot learn q from your moves; choose {', '.join(WATCHERS)}")
     return cls(task.env, seed=seed, **learners.keywords(settings, task))
 

@@ -40,7 +40,9 @@ def replay(
 episode, state, action, reward, next_state and terminated. --policy supplies missing actions.
     """
     files.check_plot(plot)
-    files.check(task, {"--save": save, "--plot": plot}, inputs=[file, settings.get("policy")])
+    files.check(
+        task, {"--save": save, "--plot": plot}, inputs=[file, *learners.policies(settings).values()]
+    )
     figures.check_figure(plot, figure, FIGURES)
     if figure != "exact" and settings.get("policy") != "optimal":
         task.warn_unused("the recording says what happened", *learners.DYNAMICS)
@@ -55,7 +57,7 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
     replayed = recordings.replayed(file, learners.agent_class(name), **keywords)
     agent, frame = replayed.agent, replayed.updates
     updates = [] if frame is None else list(map(Update._make, frame.itertuples(index=False)))
-    outcomes = counted_outcomes(agent) if hasattr(agent, "model") else []
+    outcomes = [] if agent.makes_updates else counted_outcomes(agent)
 
     def draw() -> Any:
         figures.check_agent_figure(agent, plot, figure)
@@ -72,7 +74,7 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
             show_json(task.as_json() | {key: data[key] for key in data if key not in unknown})
         else:
             task.show()
-            reports.show_settings(agent, settings.get("policy"))
+            reports.show_settings(agent, learners.policies(settings))
             done = f"{counted(agent.episodes, 'episode')}, {counted(agent.steps, 'step')}"
             terminal.say(f"Replayed {done}.")
             print_update = TracePrinter(agent)

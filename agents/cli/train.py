@@ -61,7 +61,7 @@ def train(
     files.check(
         task,
         {"--save": save, "--log": log, "--plot": plot},
-        [settings.get("policy"), None if is_update else resume],
+        [*learners.policies(settings).values(), None if is_update else resume],
     )
     figures.check_figure(plot, figure, figures.FIGURES)
     if resume:
@@ -86,7 +86,7 @@ def train(
     with files.Outputs() as outputs:
         if not as_json:
             task.show()
-            reports.show_settings(agent, settings.get("policy"))
+            reports.show_settings(agent, learners.policies(settings))
         outputs.write(log, lambda path: run.learn_with_log(tracers, path))
         run.learn(tracers)  # All of it, or what is left after a log that failed.
         outputs.write(save, agent.save)

@@ -129,7 +129,7 @@ def known_of(subject: Subject) -> Known:
         known = _learned_by(found.agent, found.shows_policy)
         return replace(known, exit_rewards=found.exit_rewards)
     if is_agent(found):
-        return _learned_by(found, not getattr(found, "offline", False))
+        return _learned_by(found, not found.offline)
     return Known(found)
 
 
@@ -139,7 +139,7 @@ def is_agent(subject: object) -> bool:
 
 def has_tables(agent: Any) -> bool:
     """An agent that observes a `Box` has none."""
-    return not np.ndim(agent.observations.example)
+    return bool(agent.observations.is_finite)
 
 
 def best_of(scores: Floats) -> Flags:
@@ -156,7 +156,7 @@ def share(chosen: Flags) -> Floats:
 
 def _learned_by(agent: Any, was_given_policy: bool) -> Known:
     title = f"{type(agent).__name__} after {agent.steps:,} step{'s' * (agent.steps != 1)}: {{}}"
-    known, offline = Known(agent.env, title=title), getattr(agent, "offline", False)
+    known, offline = Known(agent.env, title=title), agent.offline
     if not has_tables(agent):
         return known
     values, q, chances = (getattr(agent, name, None) for name in ("values", "q", "probabilities"))
@@ -175,7 +175,10 @@ def _learned_by(agent: Any, was_given_policy: bool) -> Known:
     if chances is not None and (was_given_policy or not agent.predicts):
         known = replace(known, chances=chances * (visited | (not agent.steps))[:, None])
     if q is not None:
-        known = replace(known, q=np.where(tried | np.isneginf(q), q, np.nan))
+        q = np.where(tried | np.isneginf(q), q, np.nan)
+        known = replace(known, q=q)
+        if offline and not agent.predicts:
+            values = np.where(tried.any(axis=1), np.fmax.reduce(q, axis=1), values)
     if values is not None:
         known = replace(known, values=np.where(visited, values, np.nan))
     if offline and values is not None and known.layout:

@@ -40,6 +40,7 @@ def fail_to_write(monkeypatch):
     [
         ("train --agent td --policy in.svg --log {}", POLICY),
         ("train --agent td --set policy=in.svg --save {}", POLICY),
+        ("train --agent off-policy-monte-carlo --set behavior=in.svg --save {}", POLICY),
         ("train --resume in.svg --log {}", "an agent"),
         ("train in.svg --save {}", "S . +1"),
         ("solve --policy in.svg --plot {}", POLICY),

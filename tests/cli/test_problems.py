@@ -36,7 +36,7 @@ def test_every_command_takes_a_list_of_transitions(named):
     assert learned["values"] == pytest.approx([-2, -4], abs=0.05)
     assert named.json("replay log.csv t.csv --gamma 0.5 --agent q-learning")["q"] == learned["q"]
     assert "QLearning" in named.text(f"compare t.csv {flags} --agents q-learning --steps 50")
-    assert "home" in named.text(f"train t.csv {flags} --trace").split("Episode 1")[1]
+    assert "$away$ wait -2 $away$" in " ".join(named.rows(f"train t.csv {flags} --trace"))
     assert "--steps or --max-episode-steps" in named.run("train t.csv --episodes 1").err
 
 

@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 from ...catalog import AGENTS
-from ...learners.bases.prediction import PredictionAgent
 from ...training.agent import Agent
 from ...training.settings import one_of
 from ..outputs import terminal
@@ -62,15 +61,21 @@ def keywords(typed: dict[str, str], task: Task) -> dict[str, Any]:
     if clash := typed.keys() & {"seed", "gamma", "env", "trace"}:
         raise ValueError(f"--set cannot give {min(clash)}: it has an argument of its own")
     return {
-        name: read_policy(value, task) if name == "policy" else read_value(value)
+        name: read_policy(value, task) if name in policies(typed) else read_value(value)
         for name, value in typed.items()
     }
 
 
 def with_default_policy(cls: Any, typed: dict[str, str]) -> dict[str, str]:
     """An agent that must have a policy evaluates the optimal one, unless it is given another."""
-    is_predictor = isinstance(cls, type) and issubclass(cls, PredictionAgent)
-    return {"policy": "optimal", **typed} if is_predictor else typed
+    declared = cls.declared_settings() if hasattr(cls, "declared_settings") else {}
+    must = "policy" in declared and getattr(declared["policy"], "otherwise", True) is None
+    return {"policy": "optimal", **typed} if must else typed
+
+
+def policies(typed: dict[str, str]) -> dict[str, str]:
+    """The settings that are policies, each of which may name a file."""
+    return {name: value for name, value in typed.items() if name in ("policy", "behavior")}
 
 
 def warn_of_unused_exploring(settings: dict[str, str]) -> None:

@@ -22,9 +22,10 @@ def agent_json(agent: Agent) -> dict[str, Any]:
     return data | tables_of(agent)
 
 
-def show_settings(agent: Agent, policy: str | None) -> None:
-    settings = [f"{name}={setting(value)}" for name, value in _settings(agent).items()]
-    listed = ", ".join(settings + [f"policy={policy}"] * bool(policy))
+def show_settings(agent: Agent, policies: dict[str, str]) -> None:
+    """`policies` holds what was typed for the settings that are policies."""
+    settings = _settings(agent) | policies
+    listed = ", ".join(f"{name}={setting(value)}" for name, value in settings.items())
     terminal.say(f"Agent {type(agent).__name__}: {listed or 'no settings'}", indent="  ")
 
 
@@ -50,10 +51,12 @@ def show_scores(agent: Agent, scores: dict[str, float]) -> None:
     done = f"{counted(agent.steps, 'step')} and {counted(agent.episodes, 'episode')}"
     terminal.heading(f"Trained for {done}{returned}.")
     if "gap" in scores:
+        gap, own, best = (scores[name] for name in ("gap", "expected_return", "optimal_return"))
+        is_cut = not math.isclose(best - own, gap, rel_tol=1e-3, abs_tol=1e-4 * abs(best))
         terminal.say(
-            f"Exact gap: {scores['gap']:z.4g}, which is {scores['scaled_gap']:.2%} of the "
-            f"problem's scale. The greedy policy returns {scores['expected_return']:.4g}, and "
-            f"the optimal one {scores['optimal_return']:.4g}."
+            f"Exact gap: {gap:z.4g}, which is {scores['scaled_gap']:.2%} of the problem's scale. "
+            f"The greedy policy returns {own:.4g}{' within the time limit' * is_cut}, and the "
+            f"optimal one {best:.4g}{' without one' * is_cut}."
         )
     if math.isfinite(scores.get("value_error", math.nan)):
         terminal.say(f"Root mean square error of the values: {scores['value_error']:.4g}")
@@ -67,8 +70,9 @@ def tables_of(agent: Agent) -> dict[str, Any]:
 
 
 def _settings(agent: Agent) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in agent.settings.items()
-        if name != "policy" and value is not None
-    }
+    """Those in force, without policies and other tables."""
+    found = {name: value for name, value in agent.settings.items() if value is not None}
+    idle = {"normalize"} if found.keys().isdisjoint({"features", "hidden"}) else set()
+    idle |= {"traces", "trace_decay"} if found.get("trace_decay") == 0 else set()
+    idle |= {"exit_actions"} if found.get("exit_actions") == "each" else set()
+    return {k: v for k, v in found.items() if k not in idle and not isinstance(v, np.ndarray)}

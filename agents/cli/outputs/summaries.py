@@ -27,8 +27,8 @@ def show_yardsticks(env: Any, gamma: float) -> None:
     if not why_not_plannable(env):
         scorer = Scorer(env, gamma)
         terminal.say(
-            f"From the start, optimal play returns {scorer.best_return:.4g} and random play "
-            f"{scorer.random_return:.4g}. The problem's scale is {scorer.scale:.4g}."
+            f"From the start, optimal play returns {scorer.best_return:.4g} and random play, "
+            f"within the time limit, {scorer.random_return:.4g}. The problem's scale is {scorer.scale:.4g}."
         )
 
 
