@@ -14,7 +14,7 @@ from .runs import Run
 STEPS_BETWEEN_BEATS = {True: 200_000, False: 1000}  # Compiled, and not.
 
 
-def train_agent(run: Run) -> None:
+def train_agent(run: Run, compiles_first: bool) -> None:
     """Each row is what `learn` up to that checkpoint would leave, whatever the others."""
     problem, plan = run.problem, run.plan
     agent = run.setup.make(run.seed)
@@ -22,8 +22,8 @@ def train_agent(run: Run) -> None:
         env, watcher = _environment(run, agent, stage)
         if env is not agent.env:
             agent.env = env
-        if plan.timed:
-            agent.learn(0, watcher=watcher)  # Compiling is not training.
+        if compiles_first:
+            agent.learn(0, watcher=watcher)
         run.start_clock()
         learn = _learn_at_one_go if why_not_compilable(env) else _learn_from_mark_to_mark
         learn(run, agent, end, watcher)

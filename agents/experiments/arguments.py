@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,6 +16,7 @@ USUAL_EPISODE = 50
 MOST_ROWS = 20_000_000
 
 Metrics = Mapping[str, Callable[[Any], float]]
+Unit = Literal["steps", "episodes"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Plan:
     """How long a run is, and what is measured when."""
 
     marks: list[int]  # The checkpoints, rising.
-    unit: str  # What they count: "steps" or "episodes".
+    unit: Unit  # What they count.
     steps: int | None  # The most that a run takes.
     metrics: Metrics
     horizon: int | None

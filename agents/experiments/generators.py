@@ -14,7 +14,7 @@ import numpy as np
 # Where each is kept. A function such as `random.choice` is one of its methods.
 GLOBAL_GENERATORS = (random, "_inst"), (np.random.mtrand, "_rand")
 
-_in_use = threading.RLock()
+_in_use, _thread = threading.Lock(), threading.local()
 
 
 @contextlib.contextmanager
@@ -23,10 +23,15 @@ def own_generators(seed: int) -> Iterator[None]:
 
     So plain Python runs take turns within a process, which the GIL would have them do anyway.
     """
+    if getattr(_thread, "has_them", False):
+        yield
+        return
     # Dask samples each long list that it sends, from a thread of its own.
     if (sizeof := sys.modules.get("dask.sizeof")) and vars(sizeof).get("random") is random:
         vars(sizeof)["random"] = random.Random()
     with _in_use, contextlib.ExitStack() as undo:
+        _thread.has_them = True
+        undo.callback(delattr, _thread, "has_them")
         undo.callback(random.setstate, random.getstate())
         undo.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
         random.seed(seed)

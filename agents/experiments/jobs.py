@@ -3,22 +3,25 @@
 import contextlib
 import traceback
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..planning.arrays import Floats
 from .agents import train_agent
+from .batches import train_batch
 from .generators import own_generators
 from .outside import train_outside
 from .runs import Heartbeat, Run
 from .setups import Setup
 
+Way = Literal["plain", "compiled", "batch"]
+
 
 class Job(NamedTuple):
     setup: int  # Its place in the sweep's list.
     seeds: Sequence[int]
-    is_compiled: bool
+    way: Way
 
 
 class Failure(NamedTuple):
@@ -39,14 +42,20 @@ class Outcome(NamedTuple):
 
 
 def run_job(setup: Setup, job: Job, beat: Heartbeat = lambda steps: None) -> list[Outcome]:
-    return [Outcome(job.setup, [seed], _run(setup, job, seed, beat)) for seed in job.seeds]
+    if job.way == "batch":
+        with contextlib.suppress(Exception):  # One by one, only the seeds that fail are lost.
+            return [Outcome(job.setup, job.seeds, train_batch(setup, job.seeds, beat))]
+    return [Outcome(job.setup, [seed], _run(setup, job.way, seed, beat)) for seed in job.seeds]
 
 
-def _run(setup: Setup, job: Job, seed: int, beat: Heartbeat) -> Floats | Failure:
+def _run(setup: Setup, way: Way, seed: int, beat: Heartbeat) -> Floats | Failure:
     run = Run(setup, seed, beat)
     try:
-        with contextlib.nullcontext() if job.is_compiled else own_generators(seed):
-            (train_agent if setup.entry.kind == "agent" else train_outside)(run)
+        with own_generators(seed) if way == "plain" else contextlib.nullcontext():
+            if setup.entry.kind == "agent":
+                train_agent(run, compiles_first=way != "plain" or setup.plan.timed)
+            else:
+                train_outside(run)
     except (Exception, SystemExit) as error:
         return Failure.of(error)
     return np.array([run.rows], float)

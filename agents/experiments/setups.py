@@ -1,18 +1,20 @@
 """Worlds × agents × the grid: who gets which setting."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gridworld_env.inspection import Env
 from gridworld_env.sources import discount
 
 from ..training.agent import Agent
+from ..training.own_code import is_users
 from ..training.settings import refuse_unknown
 from .arguments import Plan, refuse_too_many_rows
 from .entries import Entry
+from .generators import own_generators
 from .problems import Changes, Maker, Problem
 
 # Most agents can have these, but a value is meant for those that use them, if there are any.
@@ -31,8 +33,10 @@ class Setup:
     problem: Problem
     plan: Plan
 
-    def make(self, seed: int, env: Env | None = None) -> Agent:
-        agent: Agent = self.entry.call(env or self.problem.env, seed=seed, **self.settings)
+    def make(self, seed: int) -> Agent:
+        cls = self.entry.call  # A user's `setup` may draw from `np.random`.
+        with own_generators(seed) if is_users(cls) else contextlib.nullcontext():
+            agent: Agent = cls(self.problem.env, seed=seed, **self.settings)
         return agent
 
     @property

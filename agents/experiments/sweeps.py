@@ -1,19 +1,18 @@
 """Worlds × agents × settings × seeds, into one tidy frame."""
 
-import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
+from joblib import effective_n_jobs
 
-from ..compiling import CompileError
 from ..files import PathLike
 from ..training.settings import flag, optional, whole_number
 from . import frames
 from .arguments import (
     Metrics,
     Plan,
+    Unit,
     read_checkpoints,
     read_grid,
     read_metrics,
@@ -22,10 +21,11 @@ from .arguments import (
 )
 from .entries import AgentSpecs, read_entries
 from .folders import Folder
-from .jobs import Job, Outcome
+from .jobs import Outcome
+from .preparation import prepare
 from .problems import Changes, Sources, read_changes, read_sources
 from .progress import progress_bar
-from .setups import Setup, read_setups
+from .setups import read_setups
 from .workers import Workers, choose_backend
 
 
@@ -82,7 +82,7 @@ def sweep(
     if n_jobs is not None and (n_jobs := whole_number()(n_jobs, "n_jobs")) == 0:
         raise ValueError("n_jobs must be a number of workers, or -1 for all cores, not 0")
     progress, axes, seeds = optional(flag)(progress, "progress"), read_grid(grid), read_seeds(seeds)
-    unit = "steps" if episodes is None else "episodes"
+    unit: Unit = "steps" if episodes is None else "episodes"
     marks = read_checkpoints(checkpoints, steps if episodes is None else episodes, unit)
     plan = Plan(
         marks,
@@ -108,7 +108,7 @@ def sweep(
     interrupted = False
     try:
         with choose_backend(backend, n_jobs):
-            jobs = _jobs(setups, seeds, outcomes)
+            jobs = prepare(setups, seeds, outcomes, effective_n_jobs(n_jobs), progress)
             runs = sum(len(job.seeds) for job in jobs)
             title = f"{runs:,} runs of {marks[-1]:,} {unit}"
             with progress_bar(title, runs * marks[-1], progress) as advance:
@@ -124,56 +124,3 @@ def sweep(
         kept.report()
     frames.report(frame, setups, planned)
     return frame
-
-
-def _jobs(setups: Sequence[Setup], seeds: Sequence[int], done: Sequence[Outcome]) -> list[Job]:
-    """The runs that are left, seed by seed, so that an interrupted sweep has some of each setup."""
-    finished = defaultdict(set)
-    for outcome in done:
-        finished[outcome.setup].update(outcome.seeds)
-    compiled = [_rehearse(setup, seeds[0]) for setup in setups]
-    return [
-        Job(number, [seed], compiled[number])
-        for seed in seeds
-        for number in range(len(setups))
-        if seed not in finished[number]
-    ]
-
-
-def _rehearse(setup: Setup, seed: int) -> bool:
-    """Refuse bad settings before any run. Returns whether the setup's runs are compiled."""
-    problem, entry, is_compiled = setup.problem, setup.entry, False
-    if not problem.is_exact and (setup.plan.horizon or not problem.can_be_copied):
-        raise ValueError(
-            "the environment has no table, so it has no regret over a horizon"
-            if setup.plan.horizon
-            else "the environment has no table, so policies are scored in copies of it, but it "
-            "cannot be copied; leave out the wrapper that holds an open file"
-        )
-    if entry.kind == "agent":
-        try:
-            agent = setup.make(seed)
-        except (ValueError, TypeError):
-            raise
-        except Exception:  # Not a refusal of the input. The runs will report it.
-            return False
-        gamma, has_gap, is_compiled = agent.gamma, not agent.predicts, agent.engine == "compiled"
-        if is_compiled:
-            try:
-                agent.learn(0)
-            except CompileError:
-                is_compiled = False
-    else:
-        gamma, has_gap = setup.gamma, True
-    if (
-        problem.is_exact
-        and has_gap
-        and not (setup.plan.horizon or problem.scorer(0, gamma).solution)
-    ):
-        warnings.warn(
-            "with gamma=1 this world has no finite optimum, so gaps are from the best return "
-            "within the time limit, and there is no regret; try gamma < 1, or horizon=",
-            RuntimeWarning,
-            stacklevel=5,
-        )
-    return is_compiled

@@ -54,8 +54,8 @@ class Workers:
                 uses_threads = getattr(_backend("threads"), "uses_threads", False)
                 (self._on_threads if uses_threads else self._elsewhere)(jobs)
             else:  # Only compiled code lets go of the GIL.
-                self._on_threads([job for job in jobs if job.is_compiled])
-                plain = [job for job in jobs if not job.is_compiled]
+                self._on_threads([job for job in jobs if job.way != "plain"])
+                plain = [job for job in jobs if job.way == "plain"]
                 (self._elsewhere if self._repay_processes(plain) else self._here)(plain)
         finally:
             self._stopped = True

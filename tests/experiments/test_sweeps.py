@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+import sys
 from functools import partial
 
 import gymnasium as gym
@@ -7,7 +10,7 @@ import pandas as pd
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.experiments import Scorer, gap
+from gridworld_agents.experiments import Scorer, gap, jobs
 from gridworld_env import World
 from gridworld_env.sources import make_env
 
@@ -191,3 +194,33 @@ def test_near_and_far_checkpoints_give_what_the_agent_does_alone():
     frame = quick("4x3", ga.Sarsa, seeds=1, steps=None, checkpoints=checkpoints)
     alone = [ga.Sarsa("4x3", seed=0, engine="gymnasium").learn(step) for step in checkpoints]
     assert frame["regret"].tolist() == [Scorer("4x3").regret(a.visit_counts) for a in alone]
+
+
+@pytest.mark.parametrize("agent", [ga.QLearning, partial(ga.TDPrediction, policy="random")])
+@pytest.mark.parametrize("length", [{"steps": 300}, {"episodes": 12, "steps": 250}])
+def test_seeds_trained_at_once_give_the_rows_of_single_runs(agent, length, monkeypatch):
+    sweep = partial(ga.sweep, "4x3", agent, seeds=11, checkpoints=[0, 3, 7], **length)
+    expected = sweep(engine="gymnasium")
+    monkeypatch.setattr(jobs, "train_agent", None)  # So that no run is made singly.
+    pd.testing.assert_frame_equal(sweep(engine="compiled", n_jobs=2), expected, check_exact=True)
+
+
+def test_a_tiny_sweep_compiles_nothing(tmp_path):
+    program = (
+        "import sys, gridworld_agents as ga; "
+        "ga.summarize(ga.sweep('4x3', [ga.QLearning, ga.Sarsa], seeds=3, steps=500)); "
+        "sys.exit('numba' in sys.modules)"
+    )
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.run([sys.executable, "-c", program], env=variables).returncode == 0
+
+
+def test_a_class_that_does_not_compile_just_runs_and_is_reproducible():
+    class Draft(ga.QLearning):
+        def act(self, state):
+            return int(np.random.dirichlet(np.ones(4)).argmax())  # noqa: NPY002
+
+    with pytest.warns(ga.PlainPythonWarning):
+        first, second = (quick("4x3", Draft, engine="auto") for _ in range(2))
+    pd.testing.assert_frame_equal(first, second, check_exact=True)
+    assert first["regret"].nunique() == 4
