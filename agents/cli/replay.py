@@ -54,7 +54,14 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
         "trace": trace,
     }
     keywords |= learners.keywords(settings, task)
-    replayed = recordings.replayed(file, learners.agent_class(name), **keywords)
+    cls = learners.agent_class(name)
+    try:
+        replayed = recordings.replayed(file, cls, **keywords)
+    except ValueError as error:
+        if "world" in task.given or "state" not in str(error) or file.suffix.lower() != ".csv":
+            raise
+        hint = "No WORLD was given, so it is 4x3; for a log from no known world, give the log again"
+        raise ValueError(f"{error}. {hint}") from None
     agent, frame = replayed.agent, replayed.updates
     updates = [] if frame is None else list(map(Update._make, frame.itertuples(index=False)))
     outcomes = [] if agent.makes_updates else counted_outcomes(agent)

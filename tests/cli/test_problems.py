@@ -37,7 +37,10 @@ def test_every_command_takes_a_list_of_transitions(named):
     assert named.json("replay log.csv t.csv --gamma 0.5 --agent q-learning")["q"] == learned["q"]
     assert "QLearning" in named.text(f"compare t.csv {flags} --agents q-learning --steps 50")
     assert "$away$ wait -2 $away$" in " ".join(named.rows(f"train t.csv {flags} --trace"))
-    assert "--steps or --max-episode-steps" in named.run("train t.csv --episodes 1").err
+    assert (
+        "--steps or --max-episode-steps"
+        in named.run("train t.csv --episodes 1 --max-episode-steps -1").err
+    )
 
 
 def test_a_policy_by_name(named):
@@ -54,6 +57,12 @@ def test_a_log_is_solved_with_the_steps_behind_each_choice(gridworld):
     assert {"low *1 (1) -", "high - *2 (12)"} <= set(rows)
     assert "Of 2 choices, 1 rest on fewer than 10 steps" in " ".join(rows)
     assert gridworld.json("solve log.csv")["counts"] == [[1, 0], [0, 12]]
+
+
+def test_a_log_is_replayed_in_its_own_states(gridworld):
+    Path("log.csv").write_text(LOG)
+    assert "give the log again" in gridworld.run("replay log.csv --agent q-learning").err
+    assert "high - *1" in gridworld.rows("replay log.csv log.csv --agent q-learning --gamma 0")
 
 
 def test_a_classic_problem_takes_its_keywords(gridworld):

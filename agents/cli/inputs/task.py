@@ -13,6 +13,7 @@ import typer
 
 from gridworld_env import BUILT_INS, GridWorldEnv, World, make_env
 from gridworld_env.inspection import time_limit
+from gridworld_env.maps.terrain import time_limit_for
 from gridworld_env.sources import LogFileError, discount
 
 from ... import recordings
@@ -163,7 +164,8 @@ def _make(name: str, keywords: dict[str, Any]) -> tuple[gym.Env[Any, Any], Any]:
         return make_env(name, **keywords), None
     except LogFileError:
         model = recordings.count_model(name)
-        return make_env(model.mdp, **keywords), model.counts
+        limit = {"max_episode_steps": time_limit_for(model.mdp.n_states)}  # As for any file.
+        return make_env(model.mdp, **limit | keywords), model.counts
     except (LookupError, AttributeError, AssertionError) as error:  # Gymnasium checks little.
         raise ValueError(f"{name} cannot be made with {keywords}: {error!r}") from None
 

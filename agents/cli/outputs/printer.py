@@ -73,9 +73,17 @@ class Printer:
             ends_in_words=True,
         )
 
-    def q(self, title: str, q: Floats, best: Flags, counts: Integers | None = None) -> None:
+    def q(
+        self,
+        title: str,
+        q: Floats,
+        best: Flags,
+        counts: Integers | None = None,
+        available: Flags | None = None,
+    ) -> None:
         """A row for each state and a column for each action, with the `best` starred."""
-        available = self.mdp.available if self.mdp else np.ones(q.shape, bool)
+        if available is None:
+            available = self.mdp.available if self.mdp else np.ones(q.shape, bool)
         states = self._acting(np.asarray((available & ~np.isnan(q)).any(axis=1)))
         decimals = decimals_for(q[states], 2 if self.grid and q.shape[1] > 6 else 4)
         notes = ["* marks the best"]

@@ -39,10 +39,10 @@ def show_learned(agent: Agent, in_full: bool) -> None:
         return
     printer.values_and_policy("Learned values", known.values, "Greedy policy", known.best)
     if known.q is not None:
-        printer.q("Learned q", known.q, known.best)
+        printer.q("Learned q", known.q, known.best, available=agent.available)
     elif known.chances is not None:
         chances = np.where(known.chances.any(axis=1, keepdims=True), known.chances, np.nan)
-        printer.q("The chance of each action", chances, known.best)
+        printer.q("The chance of each action", chances, known.best, available=agent.available)
 
 
 def show_scores(agent: Agent, scores: dict[str, float]) -> None:

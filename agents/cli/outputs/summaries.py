@@ -28,7 +28,8 @@ def show_yardsticks(env: Any, gamma: float) -> None:
         scorer = Scorer(env, gamma)
         terminal.say(
             f"From the start, optimal play returns {scorer.best_return:.4g} and random play, "
-            f"within the time limit, {scorer.random_return:.4g}. The problem's scale is {scorer.scale:.4g}."
+            f"within the time limit, {scorer.random_return:.4g}. "
+            f"The problem's scale is {scorer.scale:.4g}."
         )
 
 
