@@ -1,0 +1,82 @@
+"""Traces and logs against the same work in plain Python, and the memory of a long replay.
+
+python -m benchmarks.speed_recordings
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pandas as pd
+
+import gridworld_agents as ga
+
+from .harness import best_seconds, print_head, print_row
+
+STEPS = 100_000
+REPLAY = """
+import resource, sys, gridworld_agents as ga
+assert ga.replay(sys.argv[1], ga.QLearning).steps == int(sys.argv[2])
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def watching() -> None:
+    """It uses only what every release has, so that it can time an earlier one too."""
+    print_head(f"{STEPS:,} steps of Q-learning on 4x3", "seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = {
+            "trace": ga.trace,
+            "record": ga.record,
+            "write_log": lambda agent, steps: ga.write_log(agent, Path(folder, "log.csv"), steps),
+        }
+        for name, job in jobs.items():
+            seconds = best_seconds(lambda job=job: job(ga.QLearning("4x3", seed=0), STEPS))
+            print_row(name, f"{seconds:.3g}")
+
+
+def wrapping() -> None:
+    actions = np.random.default_rng(0).integers(4, size=STEPS).tolist()
+
+    def play(env: gym.Env) -> None:
+        env.reset(seed=0)
+        for action in actions:
+            if any(env.step(action)[2:4]):
+                env.reset()
+
+    print_head("a step of 4x3", "microseconds")
+    for name, wrap in ("alone", lambda env: env), ("in Recorded", ga.Recorded):
+        seconds = best_seconds(lambda wrap=wrap: play(wrap(gym.make("GridWorld-4x3-v0"))))
+        print_row(name, f"{seconds / STEPS * 1e6:.2f}")
+
+
+def replaying() -> None:
+    log = ga.record(ga.QLearning("4x3", seed=0), STEPS)
+    print_head("rows replayed by Q-learning", "seconds", "peak GB (at most 0.7)")
+    with tempfile.TemporaryDirectory() as folder:
+        path, text = Path(folder, "log.csv"), log.iloc[:, 1:].to_csv(index=False, header=False)
+        lines = pd.Series(text.splitlines(keepends=True))
+        for copies in 10, 100:
+            with path.open("w") as file:
+                file.write(",".join(log.columns) + "\n")
+                for copy in range(copies):
+                    file.writelines((log["episode"] + copy * STEPS).astype(str) + "," + lines)
+            began = time.perf_counter()
+            command = [sys.executable, "-c", REPLAY, path, str(copies * STEPS)]
+            peak = int(subprocess.run(command, check=True, capture_output=True).stdout)
+            print_row(f"{copies * STEPS:,}", f"{time.perf_counter() - began:.3g}", f"{peak / 1e9:.2f}")
+
+
+def main() -> None:
+    watching()
+    if hasattr(ga, "Recorded"):
+        wrapping()
+    replaying()
+
+
+if __name__ == "__main__":
+    main()
