@@ -59,8 +59,7 @@ class Diagnosis:
             return self._pass_unless_a_mistake_is_nearer(right)
         if wrong := self._matching(self.mistakes, self._likely_versions(), exactly=True):
             return self._fail(wrong)
-        open_ended = (self._with(self._widened(v), None) for v in self._likely_versions(every=True))
-        if right := self._first_match(open_ended):
+        if right := self._first_match(self._open_versions()):
             return self._pass_unless_a_mistake_is_nearer(right)
         widened = [self._widened(version) for version in self._likely_versions()]
         if wrong := self._matching(self.mistakes, widened) or self._other_numbers(widened):
@@ -68,7 +67,10 @@ class Diagnosis:
         if (stopped := self._stopped_learning()) is not None:
             return stopped
         pairs = self._pairs() if len(self.steps) <= MOST_FOR_PAIRS else []
-        return self._fail(self._matching(pairs, widened[:1]))
+        wrong = self._matching(pairs, widened[:1])
+        if not wrong and (right := self._first_match(self._randomly_started())):
+            return self._pass_unless_a_mistake_is_nearer(right)
+        return self._fail(wrong)
 
     def _right_versions(self) -> Iterator[Version]:
         base, unknown = self.version, self.rule.unknown
@@ -81,12 +83,30 @@ class Diagnosis:
             others = base.spread * width / (width - 1) if _is_numeric(base.spread) else base.spread
             options["spread"] = [base.spread, others]
         yield from _combinations(base, options)
-        shows_start = np.isfinite(self.matcher.untouched()).any() and self.starts != [0]
-        if free := {n: USUAL[n] for n in unknown if n != "initial" or not shows_start}:
+        if free := self._free():
             for version in self._likely_versions(every=True, rates=False):
                 found = self.matcher.fitted(version, free)
                 if found.backup != EPSILON_GREEDY or "spread" not in free or found.spread > 1e-4:
                     yield found
+
+    def _open_versions(self) -> Iterator[Version]:
+        for version in self._likely_versions(every=True):
+            yield self._with(self._widened(version), None)
+        version = self._with(self._widened(self.version), None)
+        free = {n: v for n, v in self._free().items() if not isinstance(getattr(version, n), Range)}
+        if free and len(bounds(version)) > 1:
+            yield self.matcher.fitted(version, free)
+
+    def _free(self) -> dict[str, Any]:
+        """The numbers that nobody gave and the table does not show, with their usual values."""
+        shown, visited = self.matcher.untouched(), self.matcher.touched[self.steps.states]
+        shows_start = np.isfinite(shown).any() and not (visited.all() and self.starts == [0])
+        return {n: USUAL[n] for n in sorted(self.rule.unknown) if n != "initial" or not shows_start}
+
+    def _randomly_started(self) -> Iterator[Version]:
+        for version in self._likely_versions(every=True) if "initial" in self.rule.unknown else ():
+            if start := self.matcher.hidden_start(version):
+                yield self._with(self._widened(version), None).but(initial=start)
 
     def _likely_versions(self, every: bool = False, rates: bool = True) -> Iterator[Version]:
         """The right versions that are worth trying each mistake on, or a few more with `every`."""
@@ -99,12 +119,12 @@ class Diagnosis:
         options = {name: conventions[name] for name in conventions if name in wanted}
         options["initial"] = self.starts[: 2 if every else 1]
         if rates and "learning_rate" in self.rule.unknown:
-            options["learning_rate"] = [ONE_OVER_N, *USUAL["learning_rate"][:5]]
+            options["learning_rate"] = [ONE_OVER_N, *USUAL["learning_rate"][:6]]
         return _combinations(self.version, options)
 
     def _widened(self, version: Version) -> Version:
         """The version with a range for all that the log leaves open."""
-        if "initial" in self.rule.unknown and (start := self.matcher.random_start()):
+        if "initial" in self.rule.unknown and (start := self.matcher.shown_start()):
             version = version.but(initial=start)
         if "spread" in self.rule.unknown:
             version = version.but(spread=Range(1.0, 0.0))
@@ -154,7 +174,7 @@ class Diagnosis:
         tries = [*itertools.product(versions, fields), (version, ["learning_rate", "gamma"])]
         for start, names in tries:
             found = self.matcher.fitted(self._with(start, None), {n: USUAL[n] for n in names})
-            if self._first_match([found]):
+            if self._explains(found, self.matcher.run(start)):
                 name = " and ".join(f"a different {MEANINGS[name]}" for name in names)
                 used = " and ".join(f"{MEANINGS[n]} {getattr(found, n):.4g}" for n in names)
                 return [Mistake(name, f"The table is the rule's with {used}", {})]
@@ -196,7 +216,11 @@ class Diagnosis:
         nearer = [
             m for m, e in zip(self.mistakes, errors, strict=True) if e <= exact < error / 1000
         ]
-        if nearer and not any(matcher.error(v) <= 1000 * exact for v in self._right_versions()):
+        if (
+            nearer
+            and matcher.is_double
+            and not any(matcher.error(v) <= 1000 * exact for v in self._right_versions())
+        ):
             return self._fail(nearer)
         near = matcher.tolerance if is_open else min(matcher.tolerance, max(exact, 1000 * error))
         alike = tuple(m.name for m, e in zip(self.mistakes, errors, strict=True) if e <= near)

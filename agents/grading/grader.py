@@ -170,9 +170,8 @@ def _known(log: Episodes, names: Names, steps: Steps) -> Known:
     must_mask = False
     if (names.mdp or names.grid) and not why_not_plannable(names.env):
         mdp = MDP.from_env(names.env)
-        ends[mdp.next_states[mdp.terminated]] = True
-        if names.grid:
-            ends &= ~names.grid.walls.ravel()
+        origins = np.arange(mdp.n_states).repeat(np.diff(mdp.offsets[:: mdp.n_actions]))
+        ends[mdp.next_states[mdp.terminated & (mdp.next_states != origins)]] = True
         if mdp.restricted and steps.width > 1:
             allowed = mdp.available
             must_mask = bool(allowed[steps.states, steps.actions].all())

@@ -53,6 +53,8 @@ class Matcher:
         self.scale = float(np.abs(double[self.touched]).max()) or 1.0
         drift = np.abs(self.run(rule, single=True) - double)[self.touched].max()
         self.tolerance = SINGLE * self.scale + 8 * drift + rounding(table, self.scale)
+        values = table[np.abs(table) < 1e30].tolist()
+        self.is_double = any(float(f"{x:.9g}") != x != float(np.float32(x)) for x in values)
 
     def tables(
         self, version: Version, stops: Sequence[int], single: bool = False
@@ -121,17 +123,33 @@ class Matcher:
         likely = found[np.lexsort((-counts, ~own))]
         return list(dict.fromkeys([*likely[np.isfinite(likely)][:2].tolist(), 0.0]))
 
-    def random_start(self) -> Range | None:
-        """Where the table may have begun, unless it shows that it began with one number."""
-        shown = self.untouched()
-        if np.isnan(shown).any() or (shown == 0).any() or len(shown) > 1 == len(set(shown)):
-            return None
+    def shown_start(self) -> Range | None:
+        """Where the table began, if the entries that were never updated differ from each other."""
+        near = self.untouched()
         shown = self.table[~self.touched & np.isfinite(self.table) & (self.table != 0)]
+        if np.isnan(near).any() or (near == 0).any() or len(near) > 1 == len(set(near)):
+            return None
         if len(set(shown)) < 4:
-            size = max(4.0, self.scale, *np.abs(shown))
-            return Range(-size, size)
+            size = max([4.0, self.scale, *np.abs(shown)])
+            return Range(-size, size) if len(near) or len(set(shown)) > 1 else None
         margin = np.ptp(shown) * (1 + 30 / len(shown))
         return Range(min(0.0, shown.min() - margin), max(0.0, shown.max() + margin))
+
+    def hidden_start(self, version: Version) -> Range | None:
+        """Where it may have begun, if all entries were updated and it looks as if it was random.
+
+        A random start shows in every entry, and most in those that were updated least. A mistake
+        grows with the updates instead.
+        """
+        if len(self.untouched()):
+            return None
+        low, middle, high = (self.run(version.but(initial=c))[self.touched] for c in (-1, 0, 1))
+        left, off = (high - low) / 2, np.abs(self.table[self.touched] - middle)
+        if ((off <= DOUBLE * self.scale) & (left > SINGLE)).any():
+            return None
+        least_updated = left.argsort()[-max(6, len(left) // 4) :]
+        size = min(4 * (off / (left + DOUBLE))[least_updated].max(), max(4.0, self.scale))
+        return Range(-size, size)
 
     def conventions(self, rule: Version) -> dict[str, list[Any]]:
         """For each choice that right code is free to make here, the options, commonest first."""
