@@ -7,7 +7,6 @@ import numpy as np
 
 from gridworld_env import MDP, make_env
 
-from ..learners.bases.prediction import PredictionAgent
 from ..recordings.watchers import record
 from ..training.agent import Agent
 from .grader import RULES, grade, rule_named
@@ -83,7 +82,7 @@ def check_agent(cls: type[Agent], *, like: type | str | None = None, **settings:
     With `like`, a class that `grade` knows, its updates must also be exactly that rule's.
     """
     rule = None if like is None else rule_named(like)
-    if issubclass(cls, PredictionAgent):
+    if "policy" in cls.declared_settings() and cls.makes_updates:
         settings = {"policy": "random", **settings}
 
     def make(env: Any, seed: int = 0, **changes: Any) -> Agent:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gridworld_env.mdp.fields import complaint, read_number
+
 from ..planning.arrays import Floats
 from ..recordings.columns import role
-from ..recordings.fields import complaint, read_reward
 from ..recordings.names import Names
 
 KEYS = ("q", "Q", "values", "V", "table")  # Under which a JSON object may hold the table.
@@ -198,7 +199,7 @@ def _number(text: str) -> float:
     if (word := text.lower().lstrip("+-")) in NOT_FINITE:
         return NOT_FINITE[word] * (-1 if text.startswith("-") else 1)
     try:
-        return read_reward(text)
+        return read_number(text)
     except ValueError as error:
         raise ValueError(complaint("value", text, error)) from None
 

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gridworld_env.mdp import columns as transition_columns
+from gridworld_env.mdp.fields import complaint, read_flag, read_number
 
 from ..parts.step import NO_ACTION
-from .fields import complaint, read_flag, read_reward, whole
-from .names import EXIT
+from .names import EXIT, whole
 
 COLUMNS = ("episode", "state", "action", "reward", "next_state", "terminated")
 NEEDED = ("state", "reward", "next_state")
@@ -81,7 +81,7 @@ class ColumnReader:
             "episode": self.read_episode,
             "state": self.names.read_state,
             "action": self.read_action,
-            "reward": read_reward,
+            "reward": read_number,
             "next_state": lambda text: self.names.read_state(text) if text else MISSING,
             "terminated": read_flag,
             "truncated": read_flag,
@@ -136,15 +136,15 @@ def _is_ready(column: "pd.Series[Any]") -> bool:
         return column.dtype.kind == "i" and bool((column >= 0).all())
     if column.dtype.kind not in "iuf":
         return False
-    is_valid = np.isfinite(column) if column.name == "reward" else (column > 0) & (column <= 1)
+    is_valid = np.isfinite(column) if column.name == "reward" else (column >= 0) & (column <= 1)
     return bool(is_valid.all())
 
 
 def _read_chance(text: str) -> float:
     if text.lower() in ("", "nan"):
         return np.nan
-    if not 0 < (chance := read_reward(text)) <= 1 + 1e-6:
-        raise ValueError("must be above 0 and at most 1")
+    if not 0 <= (chance := read_number(text)) <= 1 + 1e-6:
+        raise ValueError("must be from 0 to 1")
     return min(chance, 1.0)
 
 

@@ -1,5 +1,6 @@
 """An MDP counted from a log: P(s' | s, a) = N(s, a, s') / N(s, a)."""
 
+import re
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
@@ -113,10 +114,14 @@ class _Found:
     def read_state(self, text: str) -> int:
         if not text:
             raise ValueError("must be given on every row")
-        return self.states.setdefault(parse(text), len(self.states))
+        return self.states.setdefault(_name(text), len(self.states))
 
     def read_action(self, text: str) -> int:
-        return self.actions.setdefault(parse(text), len(self.actions))
+        return self.actions.setdefault(_name(text), len(self.actions))
+
+
+def _name(text: str) -> Hashable:
+    return parse(re.sub("^'(?=[-+=@])", "", text))  # That is how a log guards against formulas.
 
 
 def _renumbered(found: dict[Hashable, int], uses: pd.DataFrame) -> tuple[Integers, list[Any]]:

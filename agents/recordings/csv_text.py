@@ -2,56 +2,45 @@
 
 import csv
 import io
-import itertools
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
-from .columns import NUMERIC, positions, role
+from gridworld_env.mdp import formats
 
-MOST_TITLE_LINES = 20
+from .columns import NUMERIC, positions
+
 BLOCK = 4_000_000  # Characters.
 # Before 3.1, pandas reads the last digit of a number exactly only if asked to.
 IS_EXACT = np.lib.NumpyVersion(pd.__version__) >= "3.1.0"
 EXACT: dict[str, Any] = {} if IS_EXACT else {"float_precision": "round_trip"}
 DELIMITERS = ",;\t| "
-UNQUOTED_CELL = re.compile(r"\(\s*-?\d+\s*(?:,\s*-?\w+\s*)+\)(?= *(?:,|$))", re.MULTILINE)
+NOTE_OR_EPISODE = re.compile(r"\(\s*\d|^\s*#.* \S+ ")  # These may hold a header's words too.
 
 
-class Header(NamedTuple):
-    lines_above: int
-    delimiter: str
-
-
-def find_header(lines: list[str]) -> Header | None:
+def find_header(lines: list[str]) -> formats.Header | None:
     """Where the names of a log's columns stand, below any title. None if there are none."""
-    known = {
-        Header(above, delimiter): len(set(map(role, line.split(delimiter))) - {None})
-        for (above, line), delimiter in itertools.product(enumerate(lines), DELIMITERS)
-        if not re.search(r"\(\s*\d|^\s*#.* \S+ ", line)  # Episodes and notes hold such words too.
-    }
-    best = max(known, key=known.__getitem__, default=None)
-    return best if best and known[best] > 1 else None
+    return formats.find_header("".join("\n" if NOTE_OR_EPISODE.search(x) else x for x in lines))
 
 
 def are_rows(lines: list[str]) -> bool:
     """Whether these lines seem to be a table's, and not episodes."""
-    rows = [UNQUOTED_CELL.sub("", line.strip()) for line in lines if line.strip()][-5:]
-    if any(re.search(r'\)(?!")', row) for row in rows):
+    rows = [line.strip() for line in lines if line.strip()][-5:]
+    if any(row.count("(") not in (0, 2) or re.search(r'\)(?!"?([,;\t|]|$))', row) for row in rows):
         return False
-    widths = [{len(row) for row in csv.reader(rows, delimiter=mark)} for mark in DELIMITERS]
+    tables = (csv.reader(map(formats.quoted, rows), delimiter=mark) for mark in DELIMITERS)
+    widths = (set(map(len, table)) for table in tables)
     return any(len(width) == 1 and min(width) >= 4 for width in widths)
 
 
 def read_blocks(
-    lines: list[str], rest: TextIO, header: Header, origin: str
+    lines: list[str], rest: TextIO, header: formats.Header, origin: str
 ) -> Iterator[pd.DataFrame]:
     """The columns that a log uses, under our names for them. The index is each row's line."""
-    above, delimiter = header
-    headings = next(csv.reader([lines[above]], delimiter=delimiter, skipinitialspace=True))
+    above, delimiter, headings = header
     wanted = positions(headings, origin)
     kinds = {i: "category" for name, i in wanted.items() if name not in NUMERIC}
     # A first row of the header's width makes pandas refuse any longer one.
@@ -60,8 +49,7 @@ def read_blocks(
     while text := text + rest.read(BLOCK) + rest.readline():
         if text.count('"') % 2:  # A quoted value goes on in the next line.
             text += "".join(_through_a_quote(rest))
-        if delimiter == "," and "(" in text:
-            text = UNQUOTED_CELL.sub(r'"\g<0>"', text)
+        text = formats.quoted(text)
         try:
             table = pd.read_csv(
                 io.BytesIO((ruler + text).encode()),

@@ -17,10 +17,16 @@ from gridworld_env.mdp.names import parse
 from ..layout import grid_layout
 from ..planning import action_spellings
 from ..training.spaces import Numbering
-from .fields import whole
 
 CELL = re.compile(r"[(\[]?\s*(\d+)\s*[,; ]\s*(\d+)\s*[)\]]?")
 EXIT = "exit"  # What courses call the step in an exit, where every action does the same.
+WHOLE = re.compile(r"\+?(\d+)(?:\.0+)?", re.ASCII)
+
+
+def whole(text: str) -> int | None:
+    """The whole number in `text`, if it is one."""
+    match = WHOLE.fullmatch(text)
+    return int(match[1]) if match else None
 
 
 class Names:
@@ -69,8 +75,8 @@ class Names:
 
     def state(self, state: Any) -> str:
         """The cell, as "(3, 1)", the state's name, or the observation."""
-        if np.ndim(state):  # A network's input.
-            return str(tuple(state.round(3).tolist()))
+        if np.ndim(state):  # A network's input, which may have more than was observed.
+            return str(tuple(state[: gym.spaces.flatdim(self.space)].round(3).tolist()))
         if self.mdp:
             return self.mdp.state_name(state)
         if self.grid is None:

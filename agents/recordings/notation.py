@@ -8,8 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from gridworld_env.mdp.fields import complaint, read_number
+
 from ..parts.step import NO_ACTION
-from .fields import complaint, read_reward
 from .names import EXIT, Names
 from .recording import Recording
 
@@ -34,7 +35,7 @@ def read_notation(text: str, origin: str, names: Names) -> Recording:
         assert parts is not None  # Every part of the pattern is optional.
         state, action = _read("cell", cell, names.read_state), parts["action"] or EXIT
         chosen = NO_ACTION if action.lower() == EXIT else _read("action", action, names.read_action)
-        return state, chosen, _read("reward", parts["reward"], read_reward)
+        return state, chosen, _read("reward", parts["reward"], read_number)
 
     items: list[tuple[int, int, float]] = []
     lines, lengths = [], []

@@ -26,7 +26,6 @@ class Survey:
         self.visited = np.zeros(names.n_states, bool)
         self.bare_exits = names.grid.exits.flatten() if names.grid else self.visited.copy()
         self.steps = self.longest_episode = 0
-        self.has_chances = True
         unnamed, latest_end = self.visited.copy(), -1
         for steps in pieces:
             _refuse_unavailable(steps, names)
@@ -36,7 +35,6 @@ class Survey:
             )
             self.visited[steps.states], unnamed[steps.states[~named]] = True, True
             self.bare_exits[steps.states[named | ~steps.terminated]] = False
-            self.has_chances &= not np.isnan(steps.chances[named]).any()
             ends = np.r_[latest_end, self.steps + np.flatnonzero(steps.last)]
             self.longest_episode = int(np.diff(ends).max(initial=self.longest_episode))
             self.steps, latest_end = self.steps + len(steps), ends[-1]
@@ -49,38 +47,67 @@ class Survey:
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
-def sure_actions(chances: Floats | None, n_states: int) -> Integers:
-    """A policy's action in each state where it leaves no choice."""
-    if chances is None:
-        return np.full(n_states, NO_ACTION)
-    return np.where(chances.max(axis=1) == 1, chances.argmax(axis=1), NO_ACTION)
+class Preparer:
+    """Gives steps all that `agent` needs. `followed` is the policy that chose them, if known."""
 
+    def __init__(self, agent: Agent, followed: Floats | None, names: Names) -> None:
+        self.agent, self.followed, self.names = agent, followed, names
+        self.supplied = np.full(names.n_states, NO_ACTION)  # Where that policy leaves no choice.
+        if followed is not None:
+            self.supplied = np.where(followed.max(axis=1) == 1, followed.argmax(axis=1), NO_ACTION)
+        self.has_one_action = np.zeros(names.n_states, bool)
+        if names.grid and agent.settings.get("exit_actions") == "one":
+            self.has_one_action = names.grid.exits.ravel()
 
-def prepared(steps: Recording, agent: Agent, supplied: Integers, names: Names) -> Recording:
-    """The steps as `agent` needs them, with the `supplied` action where none was recorded."""
-    actions = _known_or(steps.actions, supplied[steps.states])
-    if hasattr(type(agent), "q") or "q" in vars(agent) or not agent.predicts:
+    def __call__(self, steps: Recording) -> Recording:
+        agent = self.agent
+        actions = self._filled(steps.actions, steps.states)
+        if agent.needs_chances or not (agent.predicts and agent.makes_updates):
+            steps.refuse(
+                (actions == NO_ACTION) & ~steps.exit_steps,
+                lambda step: (
+                    f"{type(agent).__name__} needs the action in "
+                    f"{self.names.state(steps.states[step])}, which was not recorded: give a "
+                    f"{'behavior' if agent.needs_chances else 'policy'} with one action for each "
+                    "state to supply it"
+                ),
+            )
+        if agent.needs_chances:
+            steps = self._with_chances(steps.but(actions=actions))
+            actions = steps.actions
+        actions = np.maximum(actions, 0)  # Any that are still unknown do not matter.
+        if not agent.needs_next_action:
+            return steps.but(actions=actions, next_actions=np.full(len(steps), NO_ACTION))
+        following = self._filled(steps.next_actions, steps.next_states)
+        following = np.where(steps.last, following, np.maximum(following, 0))
+        following[steps.terminated] = NO_ACTION
+        # Where an episode was cut before a' was chosen, its last step gives SARSA no target.
+        dropped = ~steps.terminated & (following == NO_ACTION)
+        last = steps.last | np.r_[dropped[1:], False]
+        return steps.but(actions=actions, next_actions=following, last=last)[~dropped]
+
+    def _filled(self, actions: Integers, states: Integers) -> Integers:
+        known = np.where(actions == NO_ACTION, self.supplied[states], actions)
+        return np.where(self.has_one_action[states], 0, known)
+
+    def _with_chances(self, steps: Recording) -> Recording:
+        states, actions, chances = steps.states, steps.actions, steps.chances
+        if self.followed is not None:
+            chances = np.where(np.isnan(chances), self.followed[states, actions], chances)
+        if self.names.grid and (target := getattr(self.agent, "probabilities", None)) is not None:
+            # All actions do the same in an exit. Where only one was open, it stands for any.
+            alike = self.names.grid.exits.flat[states] & ((actions == NO_ACTION) | ~(chances < 1))
+            actions = np.where(alike, target.argmax(axis=1)[states], actions)
+            chances = np.where(alike, target.max(axis=1)[states], chances)
         steps.refuse(
-            (actions == NO_ACTION) & ~steps.exit_steps,
+            ~(chances > 0),
             lambda step: (
-                f"{type(agent).__name__} needs the action in {names.state(steps.states[step])}, "
-                "which was not recorded: give a policy with one action for each state to supply it"
+                f"{type(self.agent).__name__} needs the chance with which each action was taken, "
+                f"and this one's is {'0' if chances[step] == 0 else 'missing'}: log it in a column "
+                "chance, or give the policy that was followed as behavior"
             ),
         )
-    actions = np.maximum(actions, 0)  # Any that are still unknown do not matter.
-    if not agent.needs_next_action:
-        return steps.but(actions=actions, next_actions=np.full(len(steps), NO_ACTION))
-    following = _known_or(steps.next_actions, supplied[steps.next_states])
-    following = np.where(steps.last, following, np.maximum(following, 0))
-    following[steps.terminated] = NO_ACTION
-    # Where an episode was cut before a' was chosen, its last step gives SARSA no target.
-    dropped = ~steps.terminated & (following == NO_ACTION)
-    last = steps.last | np.r_[dropped[1:], False]
-    return steps.but(actions=actions, next_actions=following, last=last)[~dropped]
-
-
-def _known_or(actions: Integers, others: Integers) -> Integers:
-    return np.where(actions == NO_ACTION, others, actions)
+        return steps.but(actions=actions, chances=chances)
 
 
 def _refuse_unavailable(steps: Recording, names: Names) -> None:

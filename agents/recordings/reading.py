@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from gridworld_env.mdp.formats import MOST_TITLE_LINES
 from gridworld_env.sources import Source, make_env
 
 from .columns import COLUMNS, Vocabulary, positions
-from .csv_text import MOST_TITLE_LINES, are_rows, find_header, read_blocks
+from .csv_text import are_rows, find_header, read_blocks
 from .logs import PIECE, Log
 from .names import Names
 from .notation import read_notation
@@ -29,8 +30,7 @@ def read_episodes(episodes: Episodes, env: Source | None = None) -> pd.DataFrame
     """
     names = names_for(episodes, env)
     pieces = read_in_world(episodes, names)
-    has_next_actions = isinstance(pieces, Log) and "next_action" in pieces.columns
-    return Recording.joined(pieces).frame(names, has_next_actions)
+    return Recording.joined(pieces).frame(names, pieces.columns if isinstance(pieces, Log) else ())
 
 
 def names_for(episodes: Episodes, env: Source | None) -> Names:

@@ -18,7 +18,7 @@ from ..planning.arrays import Floats, Integers
 from ..scoring import Scorer
 from ..training.spaces import Numbering
 from .names import Names
-from .recording import log_frame
+from .writing import log_frame
 
 FIELDS = ("episode", "state", "action", "reward", "next_state", "terminated", "truncated")
 WATCHING = gym.wrappers.vector.RecordEpisodeStatistics, gym.wrappers.vector.HumanRendering

@@ -1,16 +1,16 @@
 """Recorded steps, checked and ready for a learner."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..parts.step import NO_ACTION
 from ..planning.arrays import Flags, Floats, Integers
 from .names import Names
+from .writing import log_frame
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Recording:
             step = int(faulty.argmax())
             raise ValueError(f"{self.where(step)}: {problem(step)}")
 
-    def frame(self, names: Names | None = None, next_actions: bool = False) -> pd.DataFrame:
-        """The steps as a transition log."""
+    def frame(self, names: Names | None = None, extras: Container[object] = ()) -> pd.DataFrame:
+        """The steps as a transition log. `extras` names its optional columns."""
         columns = {
             "episode": 1 + self.last.cumsum() - self.last,
             "state": self.states,
@@ -77,25 +77,8 @@ class Recording:
             "next_state": self.next_states,
             "terminated": self.terminated,
         }
-        if not np.isnan(self.chances).all():
-            columns["chance"] = self.chances
-        if next_actions:
-            columns["next_action"] = self.next_actions
-        return log_frame(columns, names)
+        optional = {"chance": self.chances, "next_action": self.next_actions}
+        return log_frame(columns | {n: c for n, c in optional.items() if n in extras}, names)
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return {name: value for name, value in vars(self).items() if name != "locate"}
-
-
-def log_frame(columns: dict[str, Any], names: Names | None) -> pd.DataFrame:
-    """A log from columns of indices. States and actions get their names, if they have any."""
-    shown = dict(columns)
-    for name in columns.keys() & {"state", "next_state", "action", "next_action"}:
-        indices = columns[name]
-        own = names and (names.own_states if "state" in name else names.own_actions)
-        if own is not None:
-            # `NO_ACTION` is -1, and so picks the None.
-            shown[name] = pd.Series([*own, None], dtype=object).array[indices]
-        elif "action" in name and (name == "next_action" or (indices == NO_ACTION).any()):
-            shown[name] = pd.arrays.IntegerArray(indices, indices == NO_ACTION)
-    return pd.DataFrame(shown, copy=False).infer_objects()

@@ -11,17 +11,18 @@ from gridworld_env import MDP
 from gridworld_env.inspection import why_not_plannable
 from gridworld_env.sources import Source
 
-from ..learners.bases.prediction import PredictionAgent, policy_table
+from ..learners.bases.prediction import policy_table
 from ..learners.monte_carlo import MonteCarloPrediction
+from ..parts.step import NO_ACTION
 from ..planning.arrays import Flags, Integers
 from ..training.agent import Agent
 from . import validity
 from .feeding import feed
-from .names import EXIT, Names
-from .preparing import Survey, prepared, sure_actions
+from .names import Names
+from .preparing import Preparer, Survey
 from .reading import Episodes, names_for, read_in_world
 from .recording import Recording
-from .watchers import Tracer, Update, trace_frame
+from .watchers import Tracer
 
 Learner = Agent | type[Agent]
 Given = TypeVar("Given", bound=Agent)
@@ -67,6 +68,7 @@ def replay(
         agent: an agent, which goes on from what it knows, or a class to make one from.
         env: for a class, the world that the episodes were recorded in; by default 4x3.
         policy: the policy that was followed. It supplies the actions that were not recorded.
+            For the class `OffPolicyMonteCarlo` it is the one to evaluate.
         trace: whether to return the agent together with a frame of its updates.
         settings: for a class, the keywords to make the agent with.
     """
@@ -133,36 +135,39 @@ def replayed(
         raise TypeError(f"agent must be an agent or its class, such as QLearning, not {agent!r}")
     pieces = read_in_world(episodes, names)
     survey, shows_policy = Survey(pieces, names), True
+    followed = settings.get("behavior") if agent.needs_chances else policy
     if isinstance(agent, type):
-        if policy is None and issubclass(agent, PredictionAgent):
-            settings["policy"] = survey.shares(names.mdp.available if names.mdp else True)
-            shows_policy = bool(survey.counts.any())
-        elif "policy" in agent.declared_settings():
+        if "policy" in agent.declared_settings():
             settings["policy"] = policy
+            if policy is None and agent.makes_updates and not agent.needs_chances:
+                settings["policy"] = survey.shares(names.mdp.available if names.mdp else True)
+                shows_policy = bool(survey.counts.any())
         agent = agent(names.env, **{"seed": 0, **settings})
+    elif agent.needs_chances:
+        followed = policy  # It has the policy to evaluate already.
 
     validity.refuse_policy_gradient(agent)
-    supplied = sure_actions(None if policy is None else policy_table(agent, policy), names.n_states)
-    if isinstance(agent, PredictionAgent):
-        # Actions that the agent's own policy supplies are no evidence for or against it.
-        validity.refuse_other_policy(pieces, supplied, agent.probabilities, names)
-    if policy is None and agent.predicts:
-        supplied = sure_actions(policy_table(agent, agent.policy), names.n_states)
+    prepare = Preparer(agent, None if followed is None else policy_table(agent, followed), names)
+    target, starts = policy_table(agent, agent.policy) if agent.predicts else None, None
+    if target is not None and agent.needs_chances:
+        starts = validity.refuse_uncovered(map(prepare, pieces), target, names)
+    elif target is not None:
+        if agent.makes_updates:  # Counting is valid whoever chose the actions.
+            validity.refuse_other_policy(pieces, prepare.supplied, target, names)
+        if followed is None:  # The actions that its own policy supplies were no evidence for it.
+            prepare = Preparer(agent, target, names)
     if survey.lacks_actions:  # Whatever is wrong is found before anything is learned.
         for steps in pieces:
-            prepared(steps, agent, supplied, names)
+            prepare(steps)
 
-    updates: list[Update] = []
-    tracer = Tracer(agent, updates.append) if trace else None
-    if (
-        tracer
-        and survey.lacks_actions
-        and (supplied[survey.visited & ~survey.bare_exits] < 0).any()
-    ):
-        tracer.action_name = lambda step: ""
-    elif tracer:
-        bare = survey.bare_exits
-        tracer.action_name = lambda step: EXIT if bare[step.state] else names.actions[step.action]
-    feed(agent, (prepared(steps, agent, supplied, names) for steps in pieces), survey, tracer)
-    frame = trace_frame(updates) if trace else None
-    return Replayed(agent, frame, survey.visited, survey.counts, shows_policy, pieces)
+    tracer, visited = Tracer(agent) if trace else None, survey.visited
+    if tracer:
+        unknown = (prepare.supplied[visited & ~survey.bare_exits] == NO_ACTION).any()
+        tracer.bare_exits = survey.bare_exits & visited
+        tracer.knows_actions = not (survey.lacks_actions and unknown)
+    feed(agent, map(prepare, pieces), survey, tracer)
+    if starts is not None and (samples := getattr(agent, "effective_samples", None)) is not None:
+        validity.warn_of_thin_support(agent, starts)
+        visited = visited & (samples > 0)
+    frame = tracer.frame() if tracer else None
+    return Replayed(agent, frame, visited, survey.counts, shows_policy, pieces)

@@ -1,11 +1,14 @@
 """Whether a method may learn from steps that it did not choose."""
 
+import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
 from scipy.special import bdtr
 
-from ..learners.bases.softmax_policy import SoftmaxPolicyAgent
 from ..parts.arrays import Floats, Integers
 from ..parts.step import NO_ACTION
 from ..training.agent import Agent
@@ -13,11 +16,12 @@ from .names import Names
 from .recording import Recording
 
 FALSE_ALARM = 1e-9  # The chance that episodes which did follow the policy are refused.
-REMEDY = "Evaluate the policy that was recorded, or use an off-policy method such as Q-learning"
+FEWEST_SAMPLES = 10
+REMEDY = "Evaluate the policy that was recorded, or use OffPolicyMonteCarlo or Q-learning"
 
 
 def refuse_policy_gradient(agent: Agent) -> None:
-    if isinstance(agent, SoftmaxPolicyAgent):
+    if not agent.learns_offline:
         raise ValueError(
             f"{type(agent).__name__} cannot learn from recorded episodes: its gradient is right "
             "only for actions drawn from its own current policy. Use an off-policy method, such "
@@ -53,4 +57,50 @@ def refuse_other_policy(
             f"the episodes did not follow the policy: in {names.state(state)} they take "
             f"{names.actions[action]} {counts[state, action]:,} times of {visits[state, 0]:,}, "
             f"where its chance is {chances[state, action]:.3g}. {REMEDY}"
+        )
+
+
+def refuse_uncovered(pieces: Iterable[Recording], chances: Floats, names: Names) -> Integers:
+    """Raise if the policy comes to an action that the log's own had no chance of taking.
+
+    Returns how many episodes began in each state.
+    """
+    n_states, begins = len(chances), True
+    least, starts = np.full(chances.shape, np.inf), np.zeros(n_states, np.int64)
+    moves = sparse.csr_array((n_states + 1, n_states + 1))  # The last is before the start.
+    for steps in pieces:
+        np.minimum.at(least, (steps.states, steps.actions), steps.chances)
+        first = steps.states[np.r_[begins, steps.last[:-1]]]
+        starts, begins = starts + np.bincount(first, minlength=n_states), steps.last[-1]
+        on = steps[(chances[steps.states, steps.actions] > 0) & ~steps.terminated]
+        edges = np.r_[on.states, np.full(len(first), n_states)], np.r_[on.next_states, first]
+        moves = moves + sparse.csr_array((np.ones(len(edges[0])), edges), moves.shape)
+    unseen = np.isinf(least)
+    no_room = np.where(unseen, 0, least).sum(axis=1, keepdims=True) > 1 - 1e-6
+    reached = breadth_first_order(moves, n_states, return_predecessors=False)[1:]
+    if names.grid:
+        reached = reached[~names.grid.exits.flat[reached]]
+    if len(missed := np.argwhere((unseen & no_room & (chances > 0))[reached])):
+        state, action = reached[missed[0, 0]], missed[0, 1]
+        raise ValueError(
+            f"the log cannot support this policy: in {names.state(state)} it takes "
+            f"{names.actions[action]}, which the logged one had no chance of taking"
+        )
+    return starts
+
+
+def warn_of_thin_support(agent: Any, starts: Integers) -> None:
+    """Say so if the value at the start rests on too few of the episodes."""
+    began = starts > 0
+    samples, weights = agent.effective_samples[began], agent.total_weights[began]
+    # With enough episodes, and every action of the policy open to them, the mean weight is 1.
+    mean_weight = weights.sum() / agent.samples.counts.ravel()[began].sum()
+    unknown = starts[began][weights == 0].sum() / starts.sum()
+    if samples.sum() < FEWEST_SAMPLES or not 0.5 < mean_weight < 2 or unknown > 0.05:
+        warnings.warn(
+            f"the log cannot support a reliable estimate of this policy: at the start its "
+            f"{starts.sum():,} episodes are worth {samples.sum():.3g} of the policy's own, and "
+            f"their mean weight is {mean_weight:.2g} where it should be near 1. Log more episodes, "
+            "or those of a policy that is nearer to this one",
+            stacklevel=2,
         )

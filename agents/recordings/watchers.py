@@ -1,144 +1,236 @@
-"""What an agent does, written down as it happens."""
+"""What an agent does, written down as it happens. The rows wait in arrays, so this compiles."""
 
 import contextlib
-import csv
-import os
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ..files import replacing
-from ..learners.model_based import ModelBased
-from ..parts.step import NO_ACTION, Step
+from ..compiling import compiled_as
+from ..files import PathLike, replacing
+from ..parts.step import UNKNOWN, Step
+from ..planning.arrays import Flags, Floats
 from ..training.agent import Agent
 from ..training.watching import Watcher
-from .columns import COLUMNS
 from .names import Names
+from .traces import ASCENT, UPDATE, trace_frame, updates_in
+from .traces import Update as Update
+from .writing import log_columns, log_frame, log_text
+
+ROWS = 32_768  # Between two drains.
 
 
-class Update(NamedTuple):
-    """One row of a trace. `step` is the step of the agent's life in which it was made."""
+def _cannot_grow(tape: Any) -> Callable[[Any], None]:
+    def fail(tape: Any) -> None:
+        raise OverflowError("too many updates in one step")  # Plain Python then takes that step.
 
-    episode: int
-    step: int
-    cell: str
-    action: str
-    reward: float
-    next_cell: str
-    old_value: float
-    target: float
-    td_error: float
-    step_size: float
-    new_value: float
+    return fail
 
 
-class _Counter(Watcher):
+@compiled_as(_cannot_grow)
+def _grow(tape: "Tape") -> None:
+    tape.rows = np.concatenate([tape.rows, tape.rows])
+
+
+class Tape(Watcher):
     """Numbers episodes and steps from 1. Unlike the agent, it counts episodes that were cut."""
 
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
-        self.episode = agent.episodes + (agent.episode_steps > 0)
-        self.step = agent.steps
+    compiles = True
+
+    def __init__(self, agent: Agent, width: int, write: Callable[[Floats], object]) -> None:
+        self.tally, self.write = agent._tally, write
+        self.episode, self.step = agent.episodes + (agent.episode_steps > 0), agent.steps
+        self.rows, self.count = np.empty((ROWS, width)), 0
 
     def stepped(self, step: Step) -> None:
-        self.episode += self.agent.episode_steps == 0
+        if self.tally.episode_steps == 0:
+            self.episode += 1
         self.step += 1
 
+    def is_full(self) -> bool:
+        return self.count >= ROWS
 
-class Tracer(_Counter):
-    """Hands each update to `write`. `action_name` says what to call a step's action."""
+    def drain(self) -> None:
+        count, self.count = self.count, 0
+        if count:
+            self.write(self.rows[:count])
 
-    def __init__(self, agent: Agent, write: Callable[[Update], object]) -> None:
-        if isinstance(agent, ModelBased):
+
+class Tracer(Tape):
+    """Keeps the updates for `frame`, or hands each to `write` between two stretches of steps."""
+
+    python_only = frozenset({"agent", "names", "blocks"})
+
+    def __init__(self, agent: Agent, write: Callable[[Any], object] | None = None) -> None:
+        if not agent.makes_updates:
             raise ValueError(
-                "ModelBased counts outcomes and makes no updates, so it has no trace; "
+                f"{type(agent).__name__} counts outcomes and makes no updates, so it has no trace; "
                 "look at its model instead"
             )
-        super().__init__(agent)
-        self.write, self.names = write, Names(agent.env)
-        self.action_name: Callable[[Step], str] = lambda step: self.names.actions[step.action]
+        super().__init__(agent, 11, self._keep)
+        self.agent, self.names, self.write_update = agent, Names(agent.env), write
+        self.blocks: list[Floats] = []
+        self.bare_exits: Flags | None = None  # These two are for a replay.
+        self.knows_actions = True
+        self.compiles = agent.observations.is_finite  # type: ignore[misc]
+        self.vectors: list[Any] | None = None if self.compiles else []
+        # One step can bring an episode's updates, a gradient's, or as many as a setting says.
+        self.longest_episode = 0
+        counts = (min(value, 10**6) for value in agent.settings.values() if type(value) is int)
+        self.spare = (
+            64 + sum(counts) + agent.n_states * agent.n_actions * (not agent.learns_offline)
+        )
+        self.drain()
 
     def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
-        names, action = self.names, self.action_name(step)
-        reached = "end" if step.terminated else names.state(step.next_state)
-        what = names.state(step.state), action, float(step.reward), reached
-        numbers = map(float, (old, target, target - old, step_size, new))
-        self.write(Update._make((self.episode, self.step, *what, *numbers)))
+        reached = -1.0 if step.terminated else self.number(step.next_state)
+        state, action, reward = self.number(step.state), float(step.action), float(step.reward)
+        self.add(UPDATE, state, action, reward, reached, old, target, step_size, new)
+
+    def ascended(
+        self, state: int, action: int, old: float, new: float, was: float, chance: float
+    ) -> None:
+        self.add(ASCENT, float(state), float(action), UNKNOWN, UNKNOWN, old, new, was, chance)
+
+    def add(
+        self,
+        kind: float,
+        state: float,
+        action: float,
+        reward: float,
+        reached: float,
+        a: float,
+        b: float,
+        c: float,
+        d: float,
+    ) -> None:
+        if self.count == len(self.rows):
+            _grow(self)
+        when = float(self.episode), float(self.step)
+        numbers = float(a), float(b), float(c), float(d)
+        self.rows[self.count] = (kind, *when, state, action, reward, reached, *numbers)
+        self.count += 1
+
+    def number(self, state: Any) -> float:
+        if self.vectors is None:
+            return float(state)
+        self.vectors.append(state.copy())
+        return len(self.vectors) - 1.0
+
+    def is_full(self) -> bool:
+        return self.count + self.most_in_a_step() > len(self.rows)
+
+    def most_in_a_step(self) -> int:
+        return self.spare + 2 * min(self.tally.episode_steps + 1, self.longest_episode)
+
+    def drain(self) -> None:
+        super().drain()
+        self.longest_episode = getattr(getattr(self.agent, "episode", None), "longest", 0)
+        if 2 * self.most_in_a_step() > len(self.rows):
+            self.rows = np.empty((ROWS + 2 * self.most_in_a_step(), self.rows.shape[1]))
+
+    def frame(self) -> pd.DataFrame:
+        """The updates that have not been handed on."""
+        rows, self.blocks = np.concatenate([self.rows[:0], *self.blocks]), []
+        frame = trace_frame(
+            rows, self.agent, self.names, self.vectors, self.bare_exits, self.knows_actions
+        )
+        if self.vectors:
+            self.vectors.clear()
+        return frame
+
+    def _keep(self, rows: Floats) -> None:
+        self.blocks.append(rows.copy())
+        if self.write_update:
+            for update in updates_in(self.frame()):
+                self.write_update(update)
 
 
-class Logger(_Counter):
-    """Hands each step to `write`, as a row under `columns`."""
+class Logger(Tape):
+    """Hands the steps to `write`, as columns of indices, between two stretches."""
 
-    def __init__(self, agent: Agent, write: Callable[[tuple[Any, ...]], object]) -> None:
+    def __init__(self, agent: Agent, write: Callable[[dict[str, Any]], object]) -> None:
         Names(agent.env).require_indices()
-        super().__init__(agent)
-        self.write = write
-        # Where an episode is cut short, no later row shows the action that SARSA had chosen.
-        self.columns = (*COLUMNS, "next_action") if agent.needs_next_action else COLUMNS
+        super().__init__(agent, 8, lambda rows: write(log_columns(rows, agent)))
 
     def stepped(self, step: Step) -> None:
         super().stepped(step)
-        row = self.episode, step.state, step.action, step.reward, step.next_state, step.terminated
-        chosen = None if step.next_action == NO_ACTION else step.next_action
-        self.write((*row, chosen) if self.agent.needs_next_action else row)
+        self.rows[self.count] = (
+            float(self.episode),
+            float(step.state),
+            float(step.action),
+            float(step.reward),
+            float(step.next_state),
+            1.0 if step.terminated else 0.0,
+            float(step.chance),
+            float(step.next_action),
+        )
+        self.count += 1
 
 
 class Together(Watcher):
     """Several watchers as one."""
 
     def __init__(self, watchers: list[Watcher]) -> None:
-        self.watchers = watchers
+        self.first, *others = watchers or [Watcher()]
+        self.others = Together(others) if others else Watcher()
+        self.compiles = self.first.compiles and self.others.compiles  # type: ignore[misc]
 
     def stepped(self, step: Step) -> None:
-        for watcher in self.watchers:
-            watcher.stepped(step)
+        self.first.stepped(step)
+        self.others.stepped(step)
 
     def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
-        for watcher in self.watchers:
-            watcher.updated(step, old, target, step_size, new)
+        self.first.updated(step, old, target, step_size, new)
+        self.others.updated(step, old, target, step_size, new)
+
+    def ascended(
+        self, state: int, action: int, old: float, new: float, was: float, chance: float
+    ) -> None:
+        self.first.ascended(state, action, old, new, was, chance)
+        self.others.ascended(state, action, old, new, was, chance)
+
+    def is_full(self) -> bool:
+        return self.first.is_full() or self.others.is_full()
+
+    def drain(self) -> None:
+        try:
+            self.first.drain()
+        finally:
+            self.others.drain()
 
 
 def trace(agent: Agent, steps: int | None = None, *, episodes: int | None = None) -> pd.DataFrame:
     """Train as `agent.learn` does, and return a row for each update that it made."""
-    updates: list[Update] = []
-    agent.learn(steps, episodes=episodes, watcher=Tracer(agent, updates.append))
-    return trace_frame(updates)
-
-
-def trace_frame(updates: list[Update]) -> pd.DataFrame:
-    return pd.DataFrame(updates, columns=Update._fields)
+    tracer = Tracer(agent)
+    agent.learn(steps, episodes=episodes, watcher=tracer)
+    return tracer.frame()
 
 
 def record(agent: Agent, steps: int | None = None, *, episodes: int | None = None) -> pd.DataFrame:
     """Train as `agent.learn` does, and return the transition log: a row for each step."""
-    rows: list[tuple[Any, ...]] = []
-    logger = Logger(agent, rows.append)
-    agent.learn(steps, episodes=episodes, watcher=logger)
-    frame = pd.DataFrame(rows, columns=logger.columns)
-    return frame.astype({"next_action": "Int64"}) if agent.needs_next_action else frame
+    blocks = [log_columns(np.empty((0, 8)), agent)]
+    agent.learn(steps, episodes=episodes, watcher=Logger(agent, blocks.append))
+    columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    return log_frame(columns, Names(agent.env))
 
 
 def write_log(
-    agent: Agent,
-    path: str | os.PathLike[str],
-    steps: int | None = None,
-    *,
-    episodes: int | None = None,
+    agent: Agent, path: PathLike, steps: int | None = None, *, episodes: int | None = None
 ) -> None:
-    """Train as `agent.learn` does, writing the transition log to a CSV file row by row."""
+    """Train as `agent.learn` does, writing the transition log to a CSV file as it goes."""
     with logging_to(path, agent) as logger:
         agent.learn(steps, episodes=episodes, watcher=logger)
 
 
 @contextlib.contextmanager
-def logging_to(path: str | os.PathLike[str], agent: Agent) -> Iterator[Logger]:
-    """A watcher that writes the log to `path`."""
-    logger = Logger(agent, lambda row: writer.writerow(row))
-    interrupt = None
+def logging_to(path: PathLike, agent: Agent) -> Iterator[Logger]:
+    """A watcher that writes the log to `path`. An error leaves the earlier file."""
+    names, interrupt = Names(agent.env), None
+    logger = Logger(agent, lambda columns: file.write(log_text(columns, names)))
     with replacing(path) as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(logger.columns)
+        file.write(",".join(log_columns(logger.rows[:0], agent)) + "\n")
         try:
             yield logger
         except KeyboardInterrupt as error:

@@ -23,7 +23,7 @@ def in_pieces(monkeypatch, characters, rows):
     monkeypatch.setattr(logs, "IN_MEMORY", 1000)
 
 
-@pytest.mark.parametrize("characters", [1, 300])
+@pytest.mark.parametrize("characters", [60, 300])
 @pytest.mark.parametrize("interleaved", [False, True])
 def test_pieces_give_the_whole_logs_result(log, saved, monkeypatch, characters, interleaved):
     rows = log.assign(note="two\nlines", episode="run " + log["episode"].astype(str))

@@ -3,12 +3,16 @@ import pandas as pd
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.recordings import feeding, record, replay, replayed
-from gridworld_agents.training import engines
-from gridworld_env import load_world, make_env
+from gridworld_agents.recordings import record, replay, replayed
+from gridworld_env import MDP, load_world, make_env
 
 state = load_world("4x3").state
 OPTIMAL = np.array([1, 1, 1, 0, 0, 0, 0, 0, 0, 3, 3, 3])
+CONTROL = [
+    name
+    for name, cls in ga.AGENTS.items()
+    if cls.learns_offline and not issubclass(cls, ga.PredictionAgent)
+]
 
 
 def plain(cls, **settings):
@@ -72,16 +76,12 @@ def test_replaying_an_agents_log_repeats_its_learning(cls, settings):
     assert (copy.steps, copy.episodes) == (original.steps, 60)
 
 
-def test_long_logs_are_compiled_with_the_same_result(monkeypatch):
-    log = record(original := plain(ga.MonteCarloControl), episodes=300)
-    monkeypatch.setattr(feeding, "WORTH_COMPILING", len(log))
-    calls = []
-    compiled = engines.compiled_run
-    monkeypatch.setattr(engines, "compiled_run", lambda it: calls.append(it) or compiled(it))
-    replay(log[:-1], ga.MonteCarloControl)
-    assert not calls
-    assert np.array_equal(replay(log, ga.MonteCarloControl).q, original.q)
-    assert calls
+def test_compiled_replay_gives_the_same_result(saved):
+    log = record(original := plain(ga.QLearning), episodes=30)
+    assert np.array_equal(replay(log, ga.QLearning, engine="compiled").q, original.q)
+    path = saved(INTO_THE_PIT.format(""))
+    one, other = (replay(path, ga.QLearning, engine=name) for name in ("compiled", "gymnasium"))
+    assert np.array_equal(one.q, other.q)
 
 
 def test_an_episode_longer_than_the_time_limit_is_not_cut(saved):
@@ -127,15 +127,14 @@ INTO_THE_PIT = "(3, 2) right -1, (4, 2) {0} -10\n" * 2
 
 
 @pytest.mark.parametrize("action", ["", "exit"])
-def test_an_exit_with_no_action_has_one_q(saved, action, monkeypatch):
+def test_an_exit_with_no_action_has_one_q(saved, action):
     path = saved(INTO_THE_PIT.format(action))
     agent, updates = replay(path, ga.QLearning, learning_rate=0.5, trace=True)
     assert updates["action"].tolist() == ["right", "exit"] * 2
     assert updates["target"].tolist() == [-1, -10, -1 - 5, -10]
     assert agent.q[state((4, 2))].tolist() == [-7.5] * 4
     assert len(set(replay(path, ga.DoubleQLearning).q[state((4, 2))])) == 1
-    monkeypatch.setattr(feeding, "WORTH_COMPILING", 0)
-    assert np.array_equal(replay(path, ga.QLearning, learning_rate=0.5).q, agent.q)
+    assert updates.attrs["exit_actions"] == "one"
 
 
 def test_an_action_named_in_an_exit_is_the_only_one_updated(saved):
@@ -158,3 +157,56 @@ def test_a_replay_says_what_the_recording_showed(saved):
     own = replayed(record(plain(ga.QLearning), 200))
     assert own.shows_policy
     assert own.matches_world
+
+
+@pytest.mark.parametrize("name", CONTROL)
+def test_a_policy_from_a_log_keeps_to_the_actions_that_it_shows(name):
+    rows = {"state": 8, "action": [1, 2] * 20, "reward": [-1, -5] * 20, "next_state": 9}
+    log = pd.DataFrame(rows | {"terminated": True, "chance": 0.5})
+    agent = replay(log, ga.AGENTS[name])
+    assert agent.policy[8] in (1, 2)
+    assert agent.predict(8)[0] == agent.policy[8]
+
+
+def test_the_papers_convention_takes_any_action_in_an_exit_for_its_one(saved):
+    path = saved(INTO_THE_PIT.format("down"))
+    agent = replay(path, ga.QLearning, learning_rate=0.5, exit_actions="one")
+    assert agent.values[state((4, 2))] == -7.5
+
+
+def choices(actions, chances):
+    """Episodes of one step, in which the first action pays 1 and the second 3."""
+    rows = {"state": 0, "action": actions, "reward": 1 + 2 * np.array(actions), "next_state": 0}
+    return pd.DataFrame(rows | {"terminated": True, "chance": chances})
+
+
+def evaluate(log, policy, **settings):
+    bandit = MDP.from_table([[[(1, 0, 1, True)], [(1, 0, 3, True)]]])
+    return replay(log, ga.OffPolicyMonteCarlo, env=bandit, policy=policy, **settings).values[0]
+
+
+def test_importance_sampling_uses_the_logged_chances():
+    log = choices([0, 0, 1] * 20, [0.75, 0.75, 0.25] * 20)  # The weights are 2/3, 2/3 and 2.
+    assert evaluate(log, "random") == pytest.approx((4 / 3 + 6) / (10 / 3))
+    assert evaluate(log, "random", weighting="ordinary") == pytest.approx((4 / 3 + 6) / 3)
+    given = evaluate(log.drop(columns="chance"), "random", behavior=[[0.75, 0.25]])
+    assert given == evaluate(log, "random")
+
+
+def test_it_says_when_the_log_cannot_support_a_policy():
+    with pytest.raises(ValueError, match=r"row 0: .* needs the chance"):
+        evaluate(choices([0, 1], 0.5).drop(columns="chance"), [1])
+    with pytest.raises(ValueError, match="cannot support this policy: in 0 it takes 1"):
+        evaluate(choices([0] * 50, 1.0), "random")
+    with pytest.warns(UserWarning, match="50 episodes are worth 0 "):
+        evaluate(choices([0] * 50, 0.99), [1])
+    with pytest.warns(UserWarning, match="50 episodes are worth 2 "):
+        evaluate(choices([0] * 48 + [1] * 2, [0.96] * 48 + [0.04] * 2), [1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_another_agents_log_gives_the_optimal_policys_value():
+    explorer = ga.QLearning("4x3", seed=0, epsilon=0.3, learning_rate=0, engine="gymnasium")
+    explorer.q = (best := ga.value_iteration("4x3")).q
+    agent = replay(record(explorer, episodes=2000), ga.OffPolicyMonteCarlo, policy=best.policy)
+    assert agent.values[8] == pytest.approx(best.values[8], abs=0.06)
