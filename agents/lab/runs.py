@@ -1,0 +1,216 @@
+"""One agent's life in the lab: its training in short slices, and a journal of all that was done."""
+
+import contextlib
+import functools
+import math
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridworld_env import World
+
+from ..parts.step import Step
+from ..scoring import Scorer
+from ..training.agent import Agent
+from ..training.watching import Watcher
+from . import forms
+from .driving import Driver
+from .warming import in_background
+
+SLICE_SECONDS = 0.01
+CURVE_GROWTH, MOST_POINTS = 0.05, 800
+
+
+class Event(NamedTuple):
+    """A line of the journal: "learn" steps, "set" settings, "world", or "drive" actions."""
+
+    kind: str
+    what: Any
+
+
+class Witness(Watcher):
+    """Keeps the latest step, and the update that it brought about."""
+
+    def __init__(self) -> None:
+        self.step: Step | None = None
+        self.update: dict[str, Any] | None = None
+        self.ascent: dict[str, Any] | None = None
+        self.updates = 0  # Made in the latest step.
+
+    def stepped(self, step: Step) -> None:
+        self.step, self.updates = step, 0
+
+    def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
+        self.updates += 1
+        if self.updates == 1:
+            numbers = {"old": old, "target": target, "size": step_size, "new": new}
+            self.update = {"step": step._asdict(), **numbers}
+        if self.update:
+            self.update["others"] = self.updates - 1
+
+    def ascended(
+        self, state: int, action: int, old: float, new: float, was: float, chance: float
+    ) -> None:
+        numbers = {"theta": (old, new), "chance": (was, chance)}
+        self.ascent = {"state": state, "action": action, **numbers}
+
+
+class Run:
+    """An agent of the class `cls`, made with the settings `given`."""
+
+    def __init__(self, cls: type[Agent], world: World, given: Mapping[str, Any]) -> None:
+        self.cls, self.world, self.given = cls, world, dict(given)
+        self.agent = forms.make(cls, world, given)
+        self.origin, self.journal = (world, self.given), list[Event]()
+        self.first_q = np.array(getattr(self.agent, "q", np.nan))
+        self.witness = Witness()
+        self.driver: Driver | None = None
+        self.curve: list[tuple[int, float]] = []
+        self.changes: list[int] = []  # The steps at which the world or a setting changed.
+        self._noted = self.agent.steps, self.agent.settings
+        self._compiling: threading.Thread | None = None
+        self._slices = [1, 1]  # The steps that fit in a slice, seen and unseen.
+        self._next_point = 0
+
+    @property
+    def is_compiling(self) -> bool:
+        return self._compiling is not None and self._compiling.is_alive()
+
+    @property
+    def is_drivable(self) -> bool:
+        """Nobody knows the chance of a person's action, which importance sampling would need."""
+        return self.agent.learns_offline and not self.agent.needs_chances
+
+    def advance(
+        self, steps: int, scorer: Scorer, *, unseen: bool = False, episodes: int | None = None
+    ) -> None:
+        """Take up to `steps` steps, and few enough to return within about `SLICE_SECONDS`.
+
+        Steps that may go `unseen` run as machine code, once that is ready.
+        """
+        agent = self.agent
+        self.park()
+        self.mark(scorer)
+        if unseen and self._compiling is None:
+            # A twin waits for the compiler, while the agent goes on in plain Python.
+            engine = "gymnasium" if self.given.get("engine") == "gymnasium" else "compiled"
+            twin = functools.partial(self.cls, self.world, engine=engine, **agent.settings)
+            self._compiling = in_background(lambda: twin().learn(0))
+        if unseen := unseen and not self.is_compiling:
+            self.witness = Witness()
+        steps = min(steps, self._slices[unseen], self._next_point - agent.steps)
+        began = time.perf_counter()
+        agent.learn(steps, episodes=episodes, watcher=None if unseen else self.witness)
+        fitting = steps * SLICE_SECONDS / (time.perf_counter() - began + 1e-9)
+        grown = max(self._slices[unseen], min(fitting, 2 * steps))
+        self._slices[unseen] = math.ceil(fitting if fitting < steps else grown)
+
+    def seat(self) -> Driver:
+        """Hand the choice of actions to a person, at a start."""
+        self.note()
+        if self.driver is None:
+            seed = self.agent.steps  # The same for both sides of a race.
+            self.driver, self.witness = Driver(self.world, self.agent, seed), Witness()
+            self.journal.append(Event("drive", (seed, [])))
+        return self.driver
+
+    def drive(self, action: int) -> None:
+        """Take a step that a person chose."""
+        driver, self.witness = self.seat(), Witness()
+        with self._watched():
+            self.witness.step = driver.step(action)
+        self.journal[-1].what[1].append(action)
+        self._noted = self.agent.steps, self._noted[1]
+
+    def park(self) -> None:
+        """Stop driving, so that the agent's next step begins an episode of its own."""
+        if self.driver is not None:
+            self.agent.cut_episode()
+            self.driver = None
+            if self.journal == [Event("drive", (0, []))]:
+                self.journal.clear()
+
+    def move_to(self, world: World) -> None:
+        """Go on learning in a changed world with the same spaces."""
+        self._begin_change()
+        self.agent.env, self.agent.gamma, self.world = world, world.gamma, world
+        self.witness = Witness()
+        if self.journal and self.journal[-1].kind == "world":
+            self.journal.pop()
+        if self.journal:
+            self.journal.append(Event("world", world))
+        else:
+            self.origin = world, self.origin[1]
+
+    def adopt(self, other: "Run") -> bool:
+        """Take the settings of `other`, unless one that differs cannot change mid-run."""
+        ours, theirs = self.given, other.given
+        differing = {name for name in ours | theirs if ours.get(name) != theirs.get(name)}
+        declared, before = self.agent.declared_settings(), self.agent.settings
+        if any(name not in declared or declared[name].fixed for name in differing):
+            return False
+        # A fixed flag that only follows another setting stays as it is, as when that is assigned.
+        changed = {
+            name: value
+            for name, value in other.agent.settings.items()
+            if repr(value) != repr(before[name]) and name not in forms.TAKE_POLICIES
+            if not (declared[name].fixed and declared[name].unless)
+        }
+        if any(declared[name].fixed for name in changed):
+            return False
+        self._begin_change()
+        for name, value in changed.items():
+            setattr(self.agent, name, value)
+        self.given, self._compiling = theirs, None
+        self.note()
+        return True
+
+    def note(self) -> None:
+        """Bring the journal up to date, also with what a notebook has done to the agent."""
+        (steps, settings), agent = self._noted, self.agent
+        if agent.steps > steps:
+            self.driver = None
+            learned = self.journal and self.journal[-1].kind == "learn"
+            earlier = self.journal.pop().what if learned else 0
+            self.journal.append(Event("learn", earlier + agent.steps - steps))
+        if changed := {k: v for k, v in agent.settings.items() if v is not settings[k]}:
+            self.park()
+            self.journal.append(Event("set", changed))
+        self._noted = agent.steps, agent.settings
+
+    def score(self, scorer: Scorer) -> float:
+        """The gap, or for an agent that predicts, the error of its values."""
+        agent = self.agent
+        if agent.predicts:
+            return float(scorer.value_error(agent.values, agent.policy))  # type: ignore[attr-defined]
+        return scorer.gap(agent.policy)
+
+    def mark(self, scorer: Scorer) -> None:
+        """Add a point to the curve if one is due. They are closest just after a change."""
+        steps = self.agent.steps
+        if steps >= self._next_point:
+            self.curve.append((steps, self.score(scorer)))
+            since = steps - (self.changes[-1] if self.changes else 0)
+            self._next_point = steps + 1 + int(CURVE_GROWTH * since)
+            if len(self.curve) > MOST_POINTS:
+                del self.curve[1:-1:2]
+
+    def _begin_change(self) -> None:
+        self.note()
+        self.park()
+        steps = self.agent.steps
+        if steps and steps not in self.changes[-1:]:
+            self.changes = [*self.changes[-MOST_POINTS:], steps]
+        self.curve = [point for point in self.curve if point[0] < steps]
+        self._slices, self._next_point = [1, 1], steps
+
+    @contextlib.contextmanager
+    def _watched(self) -> Iterator[None]:
+        self.agent.watcher = self.witness
+        try:
+            yield
+        finally:
+            self.agent.watcher = Watcher()
