@@ -29,13 +29,13 @@ def _backup(mdp: Outcomes, values: Floats, gamma: float, q: Floats, best: Floats
     for state in range(len(values)):
         first_row = state * mdp.n_actions
         is_idle = mdp.offsets[first_row] == mdp.offsets[first_row + mdp.n_actions]
-        best[state] = 0.0 if is_idle else -np.inf
+        largest = 0.0 if is_idle else -np.inf
         for action in range(mdp.n_actions):
             row = first_row + action
             total = 0.0 if mdp.offsets[row] < mdp.offsets[row + 1] else -np.inf
-            for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
-                future = 0.0 if mdp.terminated[i] else values[mdp.next_states[i]]
+            for i in range(np.uint64(mdp.offsets[row]), np.uint64(mdp.offsets[row + 1])):
+                future = 0.0 if mdp.terminated[i] else values[np.uint32(mdp.next_states[i])]
                 total += mdp.probabilities[i] * (mdp.rewards[i] + gamma * future)
             q[state, action] = total
-            if total > best[state]:
-                best[state] = total
+            largest = max(largest, total)
+        best[state] = largest

@@ -1,9 +1,12 @@
 """Problems large enough for the moving window, sparse elimination and the path for mixing."""
 
+import itertools
+
 import numpy as np
 import pytest
 
-from gridworld_agents.planning import evaluate_policy, value_iteration
+from gridworld_agents.planning import evaluate_policy, value_iteration, value_sweeps
+from gridworld_agents.planning.accelerated import elimination, multigrid
 from gridworld_env import World, as_mdp, maze
 from tests.planning.reference import optimal_values_from, sparse_random_mdp
 
@@ -29,6 +32,7 @@ PROBLEMS = {
     "no exit": lambda: field([((9, 9), "c")], legend={"c": {"reward": 1}}, gamma=0.999),
     "random": lambda: sparse_random_mdp(600, 4, 0.99),
     "random, undiscounted": lambda: sparse_random_mdp(600, 4, 1, ending=0.01),
+    "random, ending": lambda: sparse_random_mdp(600, 3, 0.95, ending=0.05),
     "random, deterministic": lambda: sparse_random_mdp(600, 1, 0.99),
 }
 
@@ -67,3 +71,35 @@ def test_a_random_walk_in_a_wide_maze_satisfies_its_equation():
     backups = mdp.probabilities * (mdp.rewards + ~mdp.terminated * values[mdp.next_states])
     assert values.min() < -1000
     np.testing.assert_allclose(np.add.reduceat(backups, mdp.offsets[:-1:4]) / 4, values, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_smooth"),
+    [({"walls": 0.2}, True), ({"walls": 0, "step_reward": 0}, True), ({}, False)],
+)
+def test_multigrid_gives_what_elimination_gives(monkeypatch, settings, is_smooth):
+    mdp, found, real = maze(81, 81, **settings).mdp, [], multigrid.multigrid_values
+    monkeypatch.setattr(
+        multigrid, "multigrid_values", lambda *a: found.append(real(*a)) or found[0]
+    )
+    values = evaluate_policy(mdp, "random")
+    assert [each is not None for each in found] == [True] * is_smooth  # Corridors need none.
+    monkeypatch.setattr(elimination, "LARGE", np.inf)
+    monkeypatch.setattr(elimination, "THIN", 0)
+    np.testing.assert_allclose(values, evaluate_policy(mdp, "random"), rtol=1e-11)
+
+
+@pytest.mark.parametrize("gamma", [0.95, 1])
+def test_a_random_mdp_with_missing_actions_and_lazy_ones(solve, gamma):
+    full, rng = sparse_random_mdp(600, 4, gamma, ending=0.01), np.random.default_rng(1)
+    stays = rng.random(len(full.rewards)) < 0.2
+    mdp = full.replace(
+        next_states=np.where(stays, np.arange(600).repeat(16), full.next_states),
+        rewards=np.where((rng.random(2400) < 0.4).repeat(4), -np.inf, full.rewards),
+        start=None,
+    )
+    *_, values = itertools.islice(value_sweeps(mdp), 700)
+    best = solve(mdp)
+    assert not mdp.available.any(axis=1).all()
+    assert abs(best.values - values).max() < 1e-8
+    assert abs(evaluate_policy(mdp, best.policy) - values).max() < 1e-8

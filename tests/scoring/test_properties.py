@@ -87,3 +87,12 @@ def test_a_policy_that_reaches_many_states_goes_to_the_solver(settings):
     actions = policies_near(scorer.solution.policy, np.random.default_rng(0))
     assert np.isnan(returns.start_returns(scorer._problem, actions)).any()
     assert scorer.gaps(actions) == pytest.approx([scorer.gap(np.eye(4)[a]) for a in actions])
+
+
+def test_a_trap_near_the_start_settles_the_gap_without_the_far_states(monkeypatch):
+    scorer, sizes, real = Scorer(maze(60, 60, walls=0)), [], returns._return_within
+    policy = np.where(np.arange(3600) % 60 < 5, 3, 1)  # The first columns push against the edge.
+    monkeypatch.setattr(returns, "_return_within", lambda *a: sizes.append(len(a[2])) or real(*a))
+    gap = scorer.gap(0.99 * np.eye(4)[policy] + 0.0025)
+    assert sizes[-1] == returns.NEAREST
+    assert gap == scorer.gap("left") > 1000

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..arrays import ROUNDING, Floats, Indices
 from .elimination import policy_values
-from .improvement import choose_a_way_out, error_per_residual, improve
-from .mixing import approach, relax
+from .graph import mixes_quickly
+from .improvement import TRUSTED_STEPS, choose_a_way_out, error_per_residual, improve
+from .mixing import modified_policy_iteration, relax
 from .problem import Problem
 from .sweeps import COARSEST, settle
 from .table import Packed, pack
@@ -29,16 +30,25 @@ class Optimum(NamedTuple):
 
 
 def optimise(problem: Problem, method: Method, tol: float) -> Optimum:
-    packed = pack(problem)
     residuals: list[float] = []
+    mixes, found = mixes_quickly(problem.mdp), None
+    if mixes and method is iterate_values and problem.groups is None:
+        least_leak = problem.leaks.min()
+        found = modified_policy_iteration(problem, tol * least_leak, residuals)
+        if found and least_leak * TRUSTED_STEPS >= 1:
+            # Every step may be the last, so the residual alone proves the error.
+            return Optimum(*found, residuals, residuals[-1] / least_leak)
+    packed = pack(problem, mixes)
+    if found:
+        packed.values[packed.nodes[packed.nodes >= 0]] = found[0][packed.nodes >= 0]
+    elif mixes and problem.gamma == 1:
+        method = iterate_policies
     error = method(packed, tol, residuals) if len(packed.values) else 0.0
     return Optimum(packed.state_values(), packed.chosen_rows(), residuals, error)
 
 
 def iterate_values(packed: Packed, tol: float, residuals: list[float]) -> float:
     """Sweep until the values have settled. If they are slow to, go on by policy iteration."""
-    if packed.mixes:
-        approach(packed, tol, residuals)
     error = settle(packed, tol, residuals)
     if error is not None:
         return error
@@ -100,6 +110,6 @@ def _confirm_sweeps(packed: Packed, residual: float) -> bool:
 def _evaluate_by_sweeps(packed: Packed) -> bool:
     """Bring the values to those of the policy, to rounding. Return whether that worked."""
     if packed.mixes:
-        return relax(packed.table, packed.choices, packed.values)
+        return relax(packed.table, packed.choices, packed.values) < np.inf
     only = packed.table._replace(first_choice=packed.choices, end_choice=packed.choices + 1)
     return settle(dataclasses.replace(packed, table=only), 0.0, []) is not None

@@ -55,7 +55,7 @@ def _summarise(mdp: Outcomes, gamma: float, rewards: Floats, leaks: Floats) -> f
     for row in range(len(rewards)):
         reward = size = ending = 0.0
         most_leak = 1.0
-        for i in range(mdp.offsets[row], mdp.offsets[row + 1]):
+        for i in range(np.uint64(mdp.offsets[row]), np.uint64(mdp.offsets[row + 1])):
             reward += mdp.probabilities[i] * mdp.rewards[i]
             size += mdp.probabilities[i] * abs(mdp.rewards[i])
             if mdp.terminated[i]:

@@ -17,7 +17,6 @@ from gridworld_env.jit import inline
 
 from ..arrays import Floats, Indices, Integers, Outcomes, outcomes_of
 from ..kernels import kernel
-from .graph import mixes_quickly
 from .ordering import order_outward
 from .problem import Problem
 
@@ -54,9 +53,8 @@ class Packed:
         return self.rows.take(self.choices)
 
 
-def pack(problem: Problem) -> Packed:
+def pack(problem: Problem, mixes: bool = False) -> Packed:
     mdp = problem.mdp
-    mixes = mixes_quickly(mdp)
     if mixes and problem.gamma < 1:  # Every row can end, and no order is better than another.
         states, layers, low_value = np.arange(mdp.n_states), np.array((0, mdp.n_states)), 0.0
     else:
