@@ -21,7 +21,7 @@ def backup(mdp: MDP, values: Floats, gamma: float) -> tuple[Floats, Floats]:
 def _by_state(mdp: MDP, values: Floats) -> Floats:
     if np.shape(values) != (mdp.n_states,):
         raise ValueError(f"values must have shape ({mdp.n_states},), not {np.shape(values)}")
-    return np.require(values, np.float64, "CW")
+    return np.require(values, np.float64, ("C", "W"))
 
 
 @kernel

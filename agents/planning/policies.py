@@ -58,7 +58,7 @@ def checked_chances(given: Policy, available: Flags, describe: Describer) -> Flo
     """Check (S, A) chances, and make each row sum to exactly 1, or to 0 if it has no action."""
     chances, is_idle = given.astype(np.float64, order="C"), np.zeros(len(given), np.bool_)
     if not available.all():
-        is_idle = ~available.any(axis=1)
+        is_idle[:] = ~available.any(axis=1)
         chances[is_idle] = 0.0
         if len(missing := np.argwhere(~available & (chances > 0))):
             raise _unavailable(describe(*missing[0]))

@@ -79,11 +79,10 @@ class Solution:
         """A row for each state, under its name: `value`, the best `action`, and each q."""
         import pandas as pd
 
-        mdp, states = self.mdp, list(self.mdp.state_names)
-        actions = [
-            mdp.action_names[action] if has_any else None
-            for action, has_any in zip(self.policy.tolist(), mdp.available.any(axis=1), strict=True)
-        ]
+        mdp, has_action = self.mdp, self.mdp.available.any(axis=1)
+        states: list[Any] = list(mdp.state_names)
+        chosen = zip(self.policy.tolist(), np.ravel(has_action), strict=True)
+        actions = [mdp.action_names[action] if is_real else None for action, is_real in chosen]
         index: pd.Index[Any] = pd.Index(states, name="state", tupleize_cols=False)
         if all(isinstance(name, tuple) and len(name) == len(states[0]) > 0 for name in states):
             axes = ("x", "y") if mdp.grid_shape else mdp.state_axes

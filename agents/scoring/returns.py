@@ -46,7 +46,7 @@ def _solved_return(problem: Problem, policy: Policy, best: Floats, floor: float)
     """
     mdp, chances = problem.mdp, as_chances(policy, problem.mdp.available)
     reached = reachable(mdp, chances.ravel() > 0, mdp.scored_start)
-    size, top = max(NEAREST, np.count_nonzero(mdp.scored_start)), from_start(mdp, best)
+    size, top = max(NEAREST, int(np.count_nonzero(mdp.scored_start))), from_start(mdp, best)
     while floor > -math.inf and 2 * size <= len(reached):
         if (bound := _return_within(problem, chances, reached[:size], best)) < floor:
             return -math.inf
@@ -93,4 +93,4 @@ class Memo:
             actions = np.frombuffer(b"".join(new), self.dtype).reshape(-1, n_states)
             known.update(zip(new, score(actions.astype(np.int64)).tolist(), strict=True))
         found = np.fromiter(map(known.__getitem__, keys), np.float64, len(keys))
-        return found.take(differs.cumsum() - 1)
+        return np.asarray(found[differs.cumsum() - 1])

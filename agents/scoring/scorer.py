@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gridworld_env import checks
-from gridworld_env.inspection import encoding, time_limit
+from gridworld_env.inspection import time_limit
 from gridworld_env.sources import Source, as_mdp, discount, make_env
 
 from ..planning import (
@@ -183,10 +183,12 @@ class Scorer:
         """All scores of an agent as it stands; NaN for those that do not apply to it."""
         gap = scaled_gap = regret = error = scaled_error = math.nan
         if not agent.predicts:
-            gap, regret = self.gap(agent), self.regret(agent.visit_counts)
+            gap, regret = self.gap(agent), agent.regret
             scaled_gap = float(self.scaled(gap))
-        wrapper = encoding(self._reader.env)  # Under a user's own, values are not by state.
-        if (not wrapper or wrapper.ours) and (values := getattr(agent, "values", None)) is not None:
+        if (
+            self._reader.names.shows_states
+            and (values := getattr(agent, "values", None)) is not None
+        ):
             policy = agent.policy if agent.predicts else None
             error = self.value_error(values, policy)
             scaled_error = error / self.value_scale(policy)

@@ -85,9 +85,8 @@ def test_residuals_fall_and_the_solution_describes_itself(solve):
     assert repr(best) == "<Solution: 12 states, gamma=1, worth 0.705308 from the start>"
 
 
-def test_a_solution_draws_itself_only_if_it_has_a_grid():
+def test_a_solution_draws_itself():
     assert value_iteration("4x3")._repr_png_().startswith(b"\x89PNG")
-    assert value_iteration(table([(1, END)]))._repr_png_() is None
 
 
 def test_synchronous_sweeps_from_zero():

@@ -91,7 +91,7 @@ def test_a_policy_that_reaches_many_states_goes_to_the_solver(settings):
 
 def test_a_trap_near_the_start_settles_the_gap_without_the_far_states(monkeypatch):
     scorer, sizes, real = Scorer(maze(60, 60, walls=0)), [], returns._return_within
-    policy = np.where(np.arange(3600) % 60 < 5, 3, 1)  # The first columns push against the edge.
+    policy = np.where(np.arange(3600) % 60, 3, 2)  # Left and then down, to the start's corner.
     monkeypatch.setattr(returns, "_return_within", lambda *a: sizes.append(len(a[2])) or real(*a))
     gap = scorer.gap(0.99 * np.eye(4)[policy] + 0.0025)
     assert sizes[-1] == returns.NEAREST

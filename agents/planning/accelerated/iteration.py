@@ -34,7 +34,8 @@ def optimise(problem: Problem, method: Method, tol: float) -> Optimum:
     mixes, found = mixes_quickly(problem.mdp), None
     if mixes and method is iterate_values and problem.groups is None:
         least_leak = problem.leaks.min()
-        found = modified_policy_iteration(problem, tol * least_leak, residuals)
+        goal = tol * (least_leak or problem.leaks.mean() / 1000)
+        found = modified_policy_iteration(problem, goal, residuals)
         if found and least_leak * TRUSTED_STEPS >= 1:
             # Every step may be the last, so the residual alone proves the error.
             return Optimum(*found, residuals, residuals[-1] / least_leak)

@@ -123,7 +123,7 @@ def _improve(
                     onward += going_on[i] * values[np.uint32(mdp.next_states[i])]
             q = rewards[row] + gamma * onward
             kept = q if row == rows[state] and not is_first else kept
-            best_row = row if q > best else best_row
+            best_row = np.uint64(row) if q > best else best_row
             best, second = max(best, q), max(second, min(best, q))
         leads[state], gain = best - second, max(gain, abs(best - kept))
         if is_first:
@@ -136,13 +136,13 @@ def _improve(
 
         # A state has room for its longest row. As in any table, a row is repeated until it leaves.
         rows[state], leaving = best_row, leaks[best_row]
-        i, end = np.uint64(mdp.offsets[best_row]), np.uint64(mdp.offsets[best_row + one])
+        at, end = np.uint64(mdp.offsets[best_row]), np.uint64(mdp.offsets[best_row + one])
         edges = range(chain.first_edge[state], chain.first_edge[state + one])
         for edge in edges:
-            target = np.uint64(mdp.next_states[i]) if i < end and leaks[best_row] < 1 else state
-            weight = 0.0 if target == state else gamma * going_on[i]
+            target = mdp.next_states[at] if at < end and leaks[best_row] < 1 else np.int32(state)
+            weight = 0.0 if target == np.int32(state) else gamma * going_on[at]
             chain.targets[edge], chain.weights[edge] = target, weight
-            leaving, i = leaving + weight, i + one
+            leaving, at = leaving + weight, at + one
         share = 1 / leaving
         for edge in edges:
             chain.weights[edge] *= share
