@@ -10,9 +10,12 @@ QuantEcon's solvers refuse γ = 1. There its own operators are run as modified p
 and stopped as soon as they are within 1e-6 of the answer, with no need to prove it.
 
 Both results are checked against values whose Bellman residual, by QuantEcon, is below 1e-10.
+
+The last rows have no peer: they show how evaluating and scoring a policy grow with the world.
 """
 
 import functools
+import itertools
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 
@@ -20,13 +23,14 @@ import numpy as np
 from quantecon.markov import DiscreteDP
 from scipy import sparse
 
-from gridworld_agents.planning import value_iteration
+from gridworld_agents import QLearning, Scorer, evaluate_policy, value_iteration
 from gridworld_env import MDP, World, load_world, maze
 
 from .harness import Comparison, best_seconds
 
 TOL = 1e-6
 GAMMA = 0.99
+STEPS = 1_000_000
 Setting = tuple[int | None, float | None]  # Evaluation sweeps (None for exact), first values.
 EXACT: Setting = None, None
 
@@ -45,9 +49,32 @@ def measure() -> Iterator[Comparison]:
     yield compare("300x300, no exit, 8 paying cells", scattered(["c"] * 8))
     yield compare("300x300 maze, slip 0.6", walled(300, 300, slip=0.6).mdp)
     yield compare("300x300 maze, γ = 1", walled(300, 300, gamma=1).mdp)
-    yield compare("random MDP, 50,000 states, 5 outcomes", random_mdp(5), modified(3, 5, 10, 20))
+    yield compare(
+        "random MDP, 50,000 states, 5 outcomes", random_mdp(5), modified(3, 5, 10, 20), must_reach=2
+    )
     yield compare("random MDP, 50,000 states, 1 outcome", random_mdp(1), modified(40, 80, 160, 320))
     yield compare("4x3 world", load_world("4x3", gamma=GAMMA).mdp, [*modified(5, 20), EXACT])
+    for name, walls in ("corridors", {}), ("walls", {"walls": 0.2}), ("open field", {"walls": 0}):
+        yield from growth(name, [maze(side, side, **walls) for side in (101, 319, 1009)])
+        yield scoring(name, maze(633, 633, **walls))
+
+
+def growth(name: str, worlds: Sequence[World]) -> Iterator[Comparison]:
+    """Each world has ten times the cells of the one before, and may take 15 times as long."""
+    seconds = [best_seconds(functools.partial(evaluate_policy, w, "random"), 2) for w in worlds]
+    for world, (before, after) in zip(worlds[1:], itertools.pairwise(seconds), strict=True):
+        work = f"a random policy's values: {world.width}x{world.height} {name}"
+        yield Comparison(work, "15 times a tenth of the cells", after, 15 * before, must_reach=1)
+
+
+def scoring(name: str, world: World) -> Comparison:
+    """The gap of an agent that has barely begun, once the world is solved."""
+    agent, scorers = QLearning(world, seed=0).learn(STEPS), [Scorer(world) for _ in range(2)]
+    training = best_seconds(lambda: QLearning(world, seed=0).learn(STEPS), 2)
+    assert all(scorer.best_return < np.inf for scorer in scorers)  # Solves it, off the clock.
+    ours = best_seconds(lambda: scorers.pop().gap(agent), 2)  # A scorer remembers its gaps.
+    work = f"a poor policy's gap: {world.width}x{world.height} {name}"
+    return Comparison(work, f"training it for {STEPS:,} steps", ours, training)
 
 
 def compare(

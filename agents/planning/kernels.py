@@ -1,6 +1,7 @@
 """Kernels that stay plain Python until machine code would pay for its wait.
 
-Both ways do the same arithmetic, so the choice never changes a result.
+Both ways do the same arithmetic, so the choice never changes a result. It is made between calls,
+so a job that may be long begins with short ones.
 """
 
 import contextlib
@@ -11,24 +12,31 @@ from contextvars import ContextVar
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
+
 from gridworld_env.jit import Function, Kernel
 
-# The largest array, and the seconds in all, for which plain Python is the quicker way.
-BEFORE_LOADING = 2_000, 0.4
-BEFORE_COMPILING = 20_000, 1.0
+# The longest array, and the seconds in all, for which plain Python is the quicker way.
+BEFORE_LOADING = 5_000, 0.6
+BEFORE_COMPILING = 20_000, 1.5
 
 is_eager = ContextVar("is_eager", default=False)
 
 
 class PatientKernel(Kernel):
-    plain_seconds = 0.0
+    plain_seconds = 0.0  # Of all kernels together, since a job needs a dozen.
+    _machine_code: Any = None
 
     def __call__(self, *args: Any) -> Any:
+        if self._machine_code:
+            return self._machine_code(*args)
         if self.is_loaded or self._pays(args):
-            return super().__call__(*args)
+            result = super().__call__(*args)
+            self._machine_code = self.dispatcher if self.is_loaded else None
+            return result
         began = time.thread_time()
         result = self.plain(*args)
-        self.plain_seconds += time.thread_time() - began
+        PatientKernel.plain_seconds += time.thread_time() - began
         return result
 
     @cached_property
@@ -39,7 +47,7 @@ class PatientKernel(Kernel):
         if is_eager.get() or (self._is_on_disk and "numba" in sys.modules):
             return True
         size, seconds = BEFORE_LOADING if self._is_on_disk else BEFORE_COMPILING
-        return self.plain_seconds > seconds or _largest(args) > size
+        return self.plain_seconds > seconds or _longest(args) > size
 
 
 def kernel(function: Function) -> Function:
@@ -56,5 +64,7 @@ def eagerly() -> Iterator[None]:
         is_eager.reset(token)
 
 
-def _largest(value: Any) -> int:
-    return max(map(_largest, value)) if isinstance(value, tuple) else getattr(value, "size", 0)
+def _longest(value: Any) -> int:
+    if isinstance(value, tuple):
+        return max(map(_longest, value))
+    return len(value) if isinstance(value, np.ndarray) else 0

@@ -7,7 +7,7 @@ from ..kernels import kernel
 from .problem import Problem
 
 MOST_REACHED = 400  # For more states than this, the solver is the quicker way.
-CHUNK = 2_000_000  # The entries of policies between chances for Ctrl-C.
+FIRST_CHUNK, CHUNK = 400, 2_000_000  # The entries of policies in one call, at first and at most.
 
 
 def start_returns(problem: Problem, policies: Integers) -> Floats:
@@ -22,10 +22,11 @@ def start_returns(problem: Problem, policies: Integers) -> Floats:
     size = min(mdp.n_states, MOST_REACHED) + 1
     moves, work = np.zeros((size, size + 2)), np.zeros((4, mdp.n_states + 2), np.int64)
     fixed = outcomes_of(mdp), problem.gamma, problem.rewards, problem.leaks, roots
-    chunk = 1 + CHUNK // mdp.n_states
-    for first in range(0, len(policies), chunk):
-        part = slice(first, first + chunk)
+    done = 0
+    while done < len(policies):
+        part = slice(done, done + 1 + min(done + FIRST_CHUNK // size, CHUNK // mdp.n_states))
         _returns(*fixed, mdp.scored_start[roots], policies[part], moves, work, returns[part])
+        done = part.stop
     return returns
 
 

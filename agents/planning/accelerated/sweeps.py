@@ -8,6 +8,8 @@ import math
 
 import numpy as np
 
+from gridworld_env.jit import inline
+
 from ..arrays import ROUNDING, Floats, Indices, Integers
 from ..kernels import kernel
 from .improvement import error_per_residual
@@ -59,7 +61,7 @@ def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
     return None
 
 
-@kernel
+@inline
 def sweep_greedily(table: Table, values: Floats, choices: Indices, start: int, stop: int) -> float:
     """Give each node in turn its best choice and that choice's value. Return the largest change."""
     change = 0.0
@@ -74,7 +76,7 @@ def sweep_greedily(table: Table, values: Floats, choices: Indices, start: int, s
     return change
 
 
-@kernel
+@inline
 def sweep_policy(table: Table, values: Floats, choices: Indices, start: int, stop: int) -> None:
     """Give each node in turn the value of the choice that it has."""
     for node in range(np.uint64(start), np.uint64(stop)):

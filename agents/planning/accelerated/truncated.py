@@ -45,7 +45,7 @@ def returns_within(mdp: MDP, policies: Floats, roots: Integers, gamma: float, st
     chunk = CHUNK // (size + int(first_edge[size])) + 1
     taken, next_leap = 0, FIRST_LEAP
     while taken < steps:
-        count = min(steps - taken, next_leap - taken, chunk)
+        count = min(steps - taken, next_leap - taken, chunk, max(taken, 64))
         count, steady = _step(chain, expected, spare, returns, gamma, count, steps - taken)
         taken += count
         if steady:
