@@ -9,7 +9,7 @@ import site
 import sys
 import sysconfig
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,9 @@ def _parts(thing: Any) -> list[Any] | None:
         case types.ModuleType():
             if release := _release(thing.__name__):
                 return [thing.__name__, release]
-            return [item for item in sorted(vars(thing).items()) if item[0][:2] != "__"]
+            members = [item for item in sorted(vars(thing).items()) if item[0][:2] != "__"]
+            # A package's files, since a function may import more of them when it runs.
+            return [*members, *_sources(getattr(thing, "__path__", ()))]
         case types.FunctionType():
             cells = [cell.cell_contents for cell in thing.__closure__ or ()]
             if release := _release(thing.__globals__.get("__name__")):
@@ -88,6 +90,7 @@ def _reached(code: types.CodeType, scope: dict[str, Any]) -> Iterator[Any]:
         elif instruction.opname == "IMPORT_NAME":
             with contextlib.suppress(ImportError, ValueError):
                 yield importlib.import_module(name)
+            yield sys.modules.get((scope.get("__package__") or "").partition(".")[0])
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _reached(constant, scope)
@@ -119,6 +122,9 @@ def _our_source() -> str:
     digest = hashlib.sha256(repr(sys.version_info[:2]).encode())
     for name in LIBRARIES:
         digest.update(importlib.metadata.version(name).encode())
-    for file in (file for folder in OURS for file in sorted(folder.rglob("*.py"))):
-        digest.update(file.read_bytes())
+    digest.update(b"".join(_sources(OURS)))
     return digest.hexdigest()
+
+
+def _sources(folders: Iterable[str | Path]) -> list[bytes]:
+    return [file.read_bytes() for folder in folders for file in sorted(Path(folder).rglob("*.py"))]

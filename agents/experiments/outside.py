@@ -191,5 +191,9 @@ class Metered(gym.Wrapper[Any, Any, Any, Any]):
             self._is_under_way = not self._has_ended
         return observation, reward, terminated, truncated, info
 
+    def close(self) -> None:
+        if self._tally.run.problem.can_be_copied:  # Or else it is the caller's, and in use again.
+            self.env.close()
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Metered":
         return Metered(self._tally)

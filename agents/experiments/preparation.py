@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from ..training.agent import Agent
 from ..training.compilation import SECONDS_TO_COMPILE
-from ..training.lanes import LANES, PLAIN_STEPS_PER_SECOND, has_lanes, warm_up
+from ..training.lanes import PLAIN_STEPS_PER_SECOND, has_lanes, warm_up
+from ..training.turns import LANES
 from .batches import suits_batches
 from .jobs import Job, Outcome, Way
 from .progress import progress_bar

@@ -131,3 +131,18 @@ def test_code_that_cannot_be_fingerprinted_is_not_kept(kept, tmp_path):
         frame = kept(agents={"mine": lambda env: [int(lock.locked())] * 12, "ours": ga.Sarsa})
     assert set(frame["agent"]) == {"mine", "ours"}
     assert len(list(tmp_path.rglob("*.npz"))) == 2
+
+
+def test_an_edit_is_seen_in_a_file_that_is_imported_only_by_the_run(kept, tmp_path, monkeypatch):
+    def train(env):
+        from coursework import choice
+
+        return [choice.ACTION] * 12
+
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "coursework").mkdir()
+    for action in 0, 3:
+        (tmp_path / "coursework/choice.py").write_text(f"ACTION = {action}")
+        assert kept(agents=[train, ga.Sarsa])["gap"][0] == ga.gap("4x3", [action] * 12)
+        del sys.modules["coursework"], sys.modules["coursework.choice"]

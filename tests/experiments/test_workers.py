@@ -33,7 +33,11 @@ def mixed_sweep(**options):
             while not any(env.step(randrange(4))[2:4]):
                 yield np.random.randint(4, size=12)  # noqa: NPY002
 
-    agents = [ga.QLearning, partial(Homemade, engine="gymnasium"), wanderer]
+    agents = [
+        partial(ga.QLearning, engine="compiled"),
+        partial(Homemade, engine="gymnasium"),
+        wanderer,
+    ]
     with pytest.warns(RuntimeWarning, match="1 of 15 runs failed"):
         return ga.sweep("4x3", agents, grid={"epsilon": [0.1, 0.5]}, seeds=3, steps=2000,
                         checkpoints=1, **options)  # fmt: skip
