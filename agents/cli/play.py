@@ -11,11 +11,11 @@ from gridworld_env.envs.window import Window, import_pygame
 from .. import plots
 from ..catalog import AGENTS
 from ..training.agent import Agent
-from .game import Game
 from .inputs import learners
 from .inputs.flags import AsJson, Plot, count, refuse_with, taking, text
 from .inputs.task import Task, read_task
 from .outputs import files, reports, terminal
+from .outputs.game import Game
 from .outputs.tables import counted, show_json
 
 KEYS = {

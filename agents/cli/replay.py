@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import recordings
-from ..recordings.watchers import Update
+from ..recordings.traces import updates_in
 from .inputs import figures, learners
 from .inputs.flags import AsJson, InFull, Plot, Seed, switch, taking, text
 from .inputs.task import Task, read_task
@@ -63,7 +63,7 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
         hint = "No WORLD was given, so it is 4x3; for a log from no known world, give the log again"
         raise ValueError(f"{error}. {hint}") from None
     agent, frame = replayed.agent, replayed.updates
-    updates = [] if frame is None else list(map(Update._make, frame.itertuples(index=False)))
+    updates = [] if frame is None else list(updates_in(frame))
     outcomes = [] if agent.makes_updates else counted_outcomes(agent)
 
     def draw() -> Any:
@@ -84,7 +84,7 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
             reports.show_settings(agent, learners.policies(settings))
             done = f"{counted(agent.episodes, 'episode')}, {counted(agent.steps, 'step')}"
             terminal.say(f"Replayed {done}.")
-            print_update = TracePrinter(agent)
+            print_update = TracePrinter(agent, None if frame is None else frame.attrs.get("note"))
             for update in updates:
                 print_update(update)
             if outcomes:

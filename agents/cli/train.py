@@ -15,7 +15,8 @@ from gridworld_env import as_mdp
 from gridworld_env.inspection import time_limit, why_not_plannable
 
 from .. import plots
-from ..recordings.watchers import Together, Tracer, Update, logging_to
+from ..recordings.traces import Update, exit_convention
+from ..recordings.watchers import Together, Tracer, logging_to
 from ..scoring import Scorer
 from ..training.agent import Agent
 from ..training.saving import load
@@ -80,7 +81,9 @@ def train(
     twin = copy.deepcopy(agent) if files.is_animation(plot) else None
 
     updates: list[Update] = []
-    write: Callable[[Update], None] = updates.append if as_json else TracePrinter(agent)
+    write: Callable[[Update], None] = (
+        updates.append if as_json else TracePrinter(agent, exit_convention(agent))
+    )
     tracers: list[Watcher] = [Tracer(agent, write)] if trace else []
     run = _Run(agent, steps, episodes, printing=trace and not as_json)
     with files.Outputs() as outputs:

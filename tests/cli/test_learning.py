@@ -181,3 +181,14 @@ def test_replay_gives_no_policy_that_nobody_gave(gridworld):
     assert "policy" not in gridworld.json("replay two.txt")
     assert "give --policy" in gridworld.run("replay two.txt --plot a.png --figure policy").err
     assert not Path("a.png").exists()
+
+
+def test_a_trace_names_its_convention_and_shows_a_policy_gradient(gridworld):
+    assert "An exit has one q" in gridworld.text("train --trace --set exit_actions=one")
+    line = "train --trace --agent actor-critic --steps 1"
+    (update,) = gridworld.json(line)["trace"]
+    rows = gridworld.rows(line)
+    heading = rows.index("Episode 1") + 1
+    assert rows[heading].endswith("old θ new θ old π new π")
+    shown = [float(number) for number in rows[heading + 1].split()[-4:]]
+    assert shown == pytest.approx([0, update["new_theta"], 0.25, update["new_chance"]], abs=1e-3)

@@ -5,7 +5,7 @@ import pytest
 
 from gridworld_agents import QLearning
 from gridworld_agents.cli import play
-from gridworld_agents.cli.game import Game
+from gridworld_agents.cli.outputs.game import Game
 from gridworld_env import load_world
 from gridworld_env.envs.window import import_pygame
 

@@ -4,8 +4,6 @@ import ast
 from collections.abc import Iterable
 from typing import Any
 
-import gridworld_agents
-
 SCHEDULES = {name.lower(): name for name in ("Linear", "Exponential", "StepDecay", "VisitDecay")}
 
 
@@ -65,10 +63,12 @@ def _value(node: ast.expr, typed: str) -> Any:
 
 
 def _schedule(call: ast.Call, typed: str) -> Any:
+    from ...parts import schedules  # Only the commands that train have any use for them.
+
     name = ast.unparse(call.func)
     if name.lower() not in SCHEDULES:
         known = ", ".join(SCHEDULES.values())
         raise ValueError(f"there is no schedule {name!r}; choose from {known}")
     keywords = {str(keyword.arg): _value(keyword.value, typed) for keyword in call.keywords}
-    schedule = getattr(gridworld_agents, SCHEDULES[name.lower()])  # Loaded only now.
+    schedule = getattr(schedules, SCHEDULES[name.lower()])
     return schedule(*(_value(value, typed) for value in call.args), **keywords)

@@ -13,6 +13,7 @@ from typing import TextIO
 ASCII = str.maketrans(
     dict(zip("↑→↓←○−×─", "^>v<o-x-", strict=True))
     | {"↗": "NE", "↘": "SE", "↙": "SW", "↖": "NW", "γ": "gamma", "α": "alpha", "ε": "epsilon"}
+    | {"θ": "theta", "π": "pi"}
 )
 
 # What bad input or surroundings raise. Anything else is a fault of ours, and keeps its traceback.
