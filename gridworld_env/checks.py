@@ -30,16 +30,17 @@ def fraction(name: str, value: object) -> float:
     return number(name, value, 0, 1)
 
 
-def whole_number(name: str, value: object, least: float | None = None) -> int:
+def whole_number(name: str, value: object, least: float = -math.inf) -> int:
     """`value` as an int, no smaller than `least`."""
+    wanted = "a whole number" + f" of at least {least:g}" * (least > -math.inf)
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise WrongKindError(f"{name} must be a whole number, not {value!r}")
-    if least is not None and int(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}")
+        raise WrongKindError(f"{name} must be {wanted}, not {value!r}")
+    if int(value) < least:
+        raise ValueError(f"{name} must be {wanted}, not {value}")
     return int(value)
 
 
-def count(name: str, value: object, least: float | None = None) -> int:
+def count(name: str, value: object, least: float = -math.inf) -> int:
     """As `whole_number`, but it also takes `1e6`, as people write it."""
     is_whole = isinstance(value, Real) and not isinstance(value, Integral) and not value % 1
     return whole_number(name, int(value) if is_whole else value, least)  # type: ignore[call-overload]

@@ -17,9 +17,7 @@ def _compiled_look_up(values: Any, key: Any) -> Any:
 
     if isinstance(key, types.BaseTuple):
         return lambda values, key: values.row(key[0])[key[1]]
-    if dict(values.layout.constants)["of_states"]:
-        return lambda values, key: values.value(key, 0)
-    return lambda values, key: values.row(key).copy()
+    return lambda values, key: values.by_state(key)
 
 
 @compiled_as(_compiled_look_up)
@@ -59,6 +57,11 @@ class Values(Part):
 
     def __getitem__(self, key: Any) -> Any:
         return _look_up(self, key)
+
+    def by_state(self, state: State) -> Any:
+        if self.of_states:
+            return self.value(state, 0)
+        return self.row(state).copy()
 
     def mark(self, z: Gradient, state: State, action: int, size: float, error: float) -> None:
         """z ← z + size · ∇v(state, action), for `error` and later ones to be applied along."""

@@ -58,8 +58,8 @@ def encode(value: Any, where: str, arrays: Arrays) -> Any:
             attributes = {n: encode(v, f"{where}.{n}", arrays) for n, v in kept.items()}
             return {"class": class_name(type(value)), "attributes": attributes}
     raise TypeError(
-        f"cannot save {where}, a {type(value).__name__}: only numbers, strings, arrays, steps and "
-        "containers can be saved. To leave it out, add its name to the class's `python_only`"
+        f"cannot save {where}, of the type {type(value).__name__}: only numbers, text, arrays "
+        "and containers can be. To leave it out, add its name to the class's `python_only`"
     )
 
 

@@ -17,10 +17,8 @@ from .spaces import Encoded, Numbering, Observations, Vectors, finite_observatio
 KINDS_OF_FEATURES = 'an (S, d) or (S, A, d) array, a function of the observation, or "coordinates"'
 
 
-def widths(value: Any, name: str) -> list[int] | None:
-    """A check for None, the width of one layer, or several widths."""
-    if value is None:
-        return None
+def widths(value: Any, name: str) -> list[int]:
+    """A check for the width of one layer, or for several widths."""
     listed = value if isinstance(value, list | tuple) and value else [value]
     # A list, because a tuple would be compiled in, and each new one would compile again.
     return [whole_number(1)(width, f"each width in {name}") for width in listed]
@@ -36,7 +34,7 @@ class Representation:
     """
 
     def __init__(self, env: gym.Env[Any, Any], features: Any, hidden: Any) -> None:
-        self.hidden = widths(hidden, "hidden") or []
+        self.hidden = [] if hidden is None else widths(hidden, "hidden")
         self.features: Floats | None = None
         space, n_actions = env.observation_space, Numbering(env.action_space, "action").size
         computed = bool(self.hidden) or features is not None

@@ -129,9 +129,9 @@ def test_make_env_takes_every_kind_of_source(tmp_path):
         ("S .\n. G", {}, "World.from_text"),
         (7, {}, "not 7"),
         ("4x3", {"max_episode_steps": 0}, "at least 1, not 0"),
-        ("GridWorld-4x3-v0", {"slipp": 0}, "did you mean slip"),
+        ("GridWorld-4x3-v0", {"slipp": 0}, "Did you mean 'slip'"),
         (make_env("4x3"), {"slip": 0}, "takes no settings, but was given slip"),
-        (as_mdp("4x3"), {"slip": 0}, "unknown setting 'slip'"),
+        (as_mdp("4x3"), {"slip": 0}, "no setting 'slip'"),
     ],
 )
 def test_bad_sources_are_refused(source, settings, message):

@@ -157,7 +157,7 @@ def test_a_legend_that_may_be_incomplete_is_not_guessed_at(text, legend, message
         ("w.toml", b'slip = 0\r\nmap = """\r\nS X\r\n"""', "line 3, column 2: unknown symbol"),
         ("w.toml", b"S . G\n", "not valid TOML.*line 1"),
         ("w.toml", b"slip = 0", "a TOML world needs its rows"),
-        ("w.toml", b'map = "S G"\nslipp = 0', "unknown setting 'slipp' .did you mean slip"),
+        ("w.toml", b'map = "S G"\nslipp = 0', "a world has no setting 'slipp'.*mean 'slip'"),
         ("w.toml", b'map = "S G"\n[legend]\nX = "#"\ngamma = 0.9', "gamma is a setting.*above"),
         ("w.toml", b'map = "S G"\ngamma = nan', "gamma must be a finite number"),
     ],

@@ -79,7 +79,7 @@ def test_parameters_are_keywords():
 @pytest.mark.parametrize(
     ("name", "keywords", "message"),
     [
-        ("gambler", {"head": 0.5}, "did you mean heads"),
+        ("gambler", {"head": 0.5}, "Did you mean 'heads'"),
         ("gambler", {"heads": 2}, "heads must be from 0 to 1"),
         ("gambler", {"goal": 10**6}, "goal is too large"),
         ("car-rental", {"capacity": 200}, "capacity is too large"),

@@ -12,7 +12,7 @@ from gridworld_env import GridWorldEnv, World, load_world, maze
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"step_rewrad": 1}, r"unknown setting 'step_rewrad' \(did you mean step_reward"),
+        ({"step_rewrad": 1}, r"no setting 'step_rewrad'.*mean 'step_reward'"),
         ({"slip": 1.3}, "slip must be from 0 to 1, not 1.3"),
         ({"slip": [0.5, 0.5, 0.1]}, "sum to at most 1"),
         ({"slip": [0.1, 0.1]}, "three"),

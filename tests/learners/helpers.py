@@ -21,7 +21,6 @@ def step(state, action, reward, next_state, terminated=False, truncated=False, n
 def feed(agent, *steps):
     """Let `agent` learn from these steps, as an engine would."""
     for one in steps:
-        assert agent.prepare(1) == 1
         agent.observe(one)
     return agent
 
@@ -39,7 +38,7 @@ def outcome(agent):
         "probabilities",
     ]
     seen = {name: np.array(getattr(agent, name)) for name in names if hasattr(agent, name)}
-    return seen | {"draws": np.array([agent.rng.bit_generator.state["state"]["state"] % 2**50])}
+    return seen | {"draws": np.array([agent._choices.draws.position % 2**50])}
 
 
 def assert_same(one, other, tolerance=0.0):

@@ -141,8 +141,8 @@ def test_a_normalised_ascent_divides_by_the_recent_root_mean_square():
 
 def test_a_normalised_neural_ascent_remembers_a_large_gradient():
     agent = build(ga.NeuralReinforce, learning_rate=0.1, normalize=True, baseline=False)
-    row = agent.network.weights[0]
-    after_large = feed(agent, ending(0, UP, 100)).network.weights[0].copy()
+    row = agent.weights[0]
+    after_large = feed(agent, ending(0, UP, 100)).weights[0].copy()
     feed(agent, ending(0, UP, 1))
     assert np.linalg.norm(after_large) == approx(0.1)
     assert np.linalg.norm(row - after_large) == approx(0.1 * np.sqrt(2) / 100, rel=0.1)
@@ -150,7 +150,7 @@ def test_a_normalised_neural_ascent_remembers_a_large_gradient():
 
 def test_a_neural_step_holds_nothing_of_the_one_before():
     agent = feed(build(ga.NeuralQLearning, learning_rate=0.1), ending(0, UP, 1))
-    outputs = agent.estimator.network.matrices()[-1]
+    outputs = agent._estimates.matrices()[-1]
     before = outputs.copy()
     feed(agent, ending(0, LEFT, 1))
     assert (outputs != before).any(axis=0).tolist() == [False, False, False, True]

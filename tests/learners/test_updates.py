@@ -85,7 +85,8 @@ def test_double_q_picks_with_one_table_and_values_with_the_other(terminated):
     results = set()
     for seed in range(20):
         agent = build(ga.DoubleQLearning, seed=seed, gamma=0.5, learning_rate=0.5)
-        agent.tables[:, 1] = [[8, 2, 0, 0], [4, 6, 0, 0]]
+        twins = agent._estimates
+        twins.first.weights[1], twins.second.weights[1] = [8, 2, 0, 0], [4, 6, 0, 0]
         feed(agent, step(0, UP, 1, 1, terminated))
         results.add((*agent.tables[:, 0, UP], agent.q[0, UP]))
         assert agent.action_values(1).tolist() == [6, 4, 0, 0]
@@ -101,9 +102,9 @@ def test_dyna_repeats_the_update_on_its_model():
 def test_dyna_imagines_outcomes_as_often_as_it_saw_them():
     seen = [step(0, UP, 1, 1), step(0, UP, 3, 1), step(0, UP, 2, 1), step(0, UP, 5, 2, True)]
     agent = feed(build(ga.DynaQ), *seen, step(4, LEFT, 7, 4))
-    imagined = [agent.counts.imagine(agent.rng) for _ in range(4000)]
+    imagined = [agent.imagine()[:7] for _ in range(4000)]
     shares = {kind: imagined.count(kind) / 4000 for kind in set(imagined)}
-    expected = {seen[2]: 3 / 8, seen[3]: 1 / 8, step(4, LEFT, 7, 4): 1 / 2}
+    expected = {seen[2][:7]: 3 / 8, seen[3][:7]: 1 / 8, step(4, LEFT, 7, 4)[:7]: 1 / 2}
     assert shares == approx(expected, abs=0.03)
 
 
@@ -285,8 +286,8 @@ SOFT = np.exp([0.5, 1, 1, 0]) / np.exp([0.5, 1, 1, 0]).sum()
 )
 def test_exploration(settings, expected):
     agent = build(ga.QLearning, **settings)
-    agent.q[0], agent.largest_reward = [1, 2, 2, 0], 4.0
+    agent.q[0], agent._tally.largest_reward = [1, 2, 2, 0], 4.0
     agent.visit_counts[0], agent.state_counts[0] = [30, 30, 30, 1], 91
-    assert agent.explorer.chances(agent, 0) == approx(expected)
+    assert [agent.chance_of(0, action) for action in range(4)] == approx(expected)
     actions, _ = agent.predict(np.zeros(4000, int), deterministic=False)
     assert np.bincount(actions, minlength=4) / 4000 == approx(expected, abs=0.03)

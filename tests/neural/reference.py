@@ -3,16 +3,15 @@
 import numpy as np
 import torch
 
-from gridworld_agents.neural.network import OneHotNetwork
-
 
 class TorchNetwork:
     def __init__(self, network):
-        self.is_one_hot = isinstance(network, OneHotNetwork)
+        self.is_one_hot = network.is_one_hot
         self.matrices = [torch.tensor(m, requires_grad=True) for m in network.matrices()]
 
     def __call__(self, state):
-        inputs = np.eye(len(self.matrices[0]))[state] if self.is_one_hot else np.append(state, 1)
+        size = len(self.matrices[0])
+        inputs = np.eye(size)[state] if self.is_one_hot else np.append(state[: size - 1], 1)
         units = torch.tensor(inputs)
         for matrix in self.matrices[:-1]:
             sums = units @ matrix

@@ -6,7 +6,7 @@ import pytest
 
 import gridworld_agents as ga
 from gridworld_agents import NeuralQLearning, NeuralReinforce, NeuralSarsa
-from gridworld_agents.neural.vectors import Vectors
+from gridworld_agents.training.spaces import Vectors
 from gridworld_env import coordinates, make_env, one_hot
 
 each_agent = pytest.mark.parametrize("cls", [NeuralQLearning, NeuralSarsa, NeuralReinforce])
@@ -60,7 +60,7 @@ def test_a_loaded_agent_goes_on_as_the_saved_one_does(cls, tmp_path):
     agent.save(tmp_path / "agent.npz")
     loaded = ga.load(tmp_path / "agent.npz", "CartPole-v1")
     assert loaded.settings == agent.settings
-    ours, theirs = (each.learn(300).estimator.network.weights for each in (agent, loaded))
+    ours, theirs = (each.learn(300).weights for each in (agent, loaded))
     np.testing.assert_array_equal(ours, theirs)
 
 
@@ -83,7 +83,7 @@ def test_exploration_that_counts_visits_is_refused():
 def test_only_bounded_numbers_are_scaled():
     high = np.array([4, np.inf, np.finfo(np.float32).max, 1], np.float32)
     space = gym.spaces.Box(np.array([0, 0, 0, -8], np.float32), high)
-    assert Vectors(space).encode([2, 2, 2, -2]).tolist() == [0.5, 2, 2, -0.25]
+    assert Vectors(space, 1).encode([2, 2, 2, -2]).tolist() == [0.5, 2, 2, -0.25, 1]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from gridworld_agents import NeuralQLearning, NeuralReinforce, NeuralSarsa, Step
 from tests.neural.reference import TorchNetwork, assert_weights, scramble
 
 HERE, THERE = 8, 9
-VECTORS = np.random.default_rng(0).normal(size=(3, 4))
+VECTORS = np.random.default_rng(0).normal(size=(3, 6))
 each_space = pytest.mark.parametrize(
     ("env", "states"), [("4x3", [8, 9, 8]), ("CartPole-v1", VECTORS)], ids=["discrete", "box"]
 )
@@ -36,7 +36,7 @@ def set_by_hand(network, output_weights):
 )
 def test_one_action_value_update_by_hand(cls, terminated, truncated, error):
     agent = cls("4x3", gamma=0.9, hidden=1, learning_rate=0.1)
-    rows, outputs = set_by_hand(agent.estimator.network, [1, 2, -1, 0.5])
+    rows, outputs = set_by_hand(agent._estimates, [1, 2, -1, 0.5])
     agent.observe(Step(HERE, 1, -0.04, THERE, terminated, truncated, 3))
     assert outputs[0] == pytest.approx([1, 2 + 0.1 * error * 0.6, -1, 0.5])
     assert rows[HERE, 0] == pytest.approx(3 / 4 + 0.1 * error * 2 * 0.512)
@@ -46,7 +46,7 @@ def test_one_action_value_update_by_hand(cls, terminated, truncated, error):
 def test_one_reinforce_update_by_hand():
     agent = NeuralReinforce("4x3", hidden=1, learning_rate=0.1)
     first = math.log(3) / 0.6
-    rows, outputs = set_by_hand(agent.network, [first, 0, 0, 0])
+    rows, outputs = set_by_hand(agent._actor, [first, 0, 0, 0])
     assert agent.probabilities[HERE] == pytest.approx([1 / 2, 1 / 6, 1 / 6, 1 / 6])
     agent.observe(Step(HERE, 1, 2.0, THERE, True, False, -1))
     # The slopes of ln π(1) are (-1/2, 5/6, -1/6, -1/6), and the step is 0.1 times the return 2.
@@ -59,7 +59,7 @@ def test_one_reinforce_update_by_hand():
 @pytest.mark.parametrize("cls", [NeuralQLearning, NeuralSarsa])
 def test_an_action_value_update_descends_half_the_squared_error(cls, env, states):
     agent = cls(env, gamma=0.9, hidden=(6, 5), learning_rate=0.05, initial_value=0.5)
-    network = scramble(agent.estimator.network)
+    network = scramble(agent._estimates)
     reference = TorchNetwork(network)
     later = 0.5 + reference(states[1]).detach()
     next_action = int(later.argmin())
@@ -74,13 +74,13 @@ def test_an_action_value_update_descends_half_the_squared_error(cls, env, states
 def test_reinforce_ascends_the_mean_of_return_times_log_probability(env, states):
     plain = {"learning_rate": 0.05, "reward_to_go": False, "baseline": False}
     agent = NeuralReinforce(env, gamma=0.9, hidden=(6, 5), batch_size=2, **plain)
-    scramble(agent.network)
+    scramble(agent._actor)
     for _ in range(2):  # The second batch must hold nothing of the first.
-        reference, objective = TorchNetwork(agent.network), 0
+        reference, objective = TorchNetwork(agent._actor), 0
         for actions, rewards in ([0, 1, 1], [1.0, -2.0, 4.0]), ([1, 0, 0], [0.5, 0.0, -1.0]):
             value = rewards[0] + 0.9 * rewards[1] + 0.81 * rewards[2]
             for t in range(3):
                 objective += value * torch.log_softmax(reference(states[t]), 0)[actions[t]] / 2
                 after = states[(t + 1) % 3]
                 agent.observe(Step(states[t], actions[t], rewards[t], after, t == 2, False, -1))
-        assert_weights(agent.network, reference.after_descent(-objective, 0.05))
+        assert_weights(agent._actor, reference.after_descent(-objective, 0.05))

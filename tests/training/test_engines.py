@@ -3,6 +3,7 @@ import os
 import pickle
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -67,7 +68,8 @@ def test_an_edited_toy_text_table_is_noticed():
 
 def test_the_agent_and_the_environment_draw_from_different_streams():
     agent = build(ga.QLearning)
-    assert len({agent.rng.random(), agent.env_rng.random(), np.random.default_rng(0).random()}) == 3
+    streams = agent.rng, agent._choices.draws, agent._trainer.draws, np.random.default_rng(0)
+    assert len({stream.random() for stream in streams}) == 4
 
 
 def test_a_terminal_state_does_not_bootstrap_from_the_next_episode():
@@ -180,3 +182,54 @@ def test_a_reward_of_nan_is_refused():
     env = gym.wrappers.TransformReward(make_env("4x3"), lambda reward: float("nan"))
     with pytest.raises(ValueError, match="reward nan"):
         ga.QLearning(env).learn(5)
+
+
+def test_regret_keeps_the_price_that_it_had_when_it_was_incurred(tmp_path):
+    agent = build(ga.QLearning).learn(500)
+    first, before = ga.Scorer("4x3").regret(agent.visit_counts), agent.visit_counts.copy()
+    agent.env = dear = make_env("4x3", step_reward=-2)
+    assert ga.regret(agent) == first
+    agent.learn(500).save(tmp_path / "agent.npz")
+    total = first + ga.Scorer(dear).regret(agent.visit_counts - before)
+    assert ga.regret(ga.load(tmp_path / "agent.npz", dear)) == pytest.approx(total)
+
+
+@pytest.mark.parametrize("make", [lambda: make_env("4x3"), lambda: Log(make_env("4x3"))])
+def test_threads_that_share_an_environment_each_get_their_own_result(make):
+    env = make()
+    agents = [build(ga.Sarsa, env, seed=seed, engine="gymnasium") for seed in range(3)]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda agent: agent.learn(4000), agents))
+    for seed, agent in enumerate(agents):
+        assert_same(agent, build(ga.Sarsa, make(), seed=seed, engine="gymnasium").learn(4000))
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_the_optimal_q_gives_an_optimal_policy_where_moves_are_free(in_place):
+    env = make_env("4x3", step_reward=0, slip=0)
+    agent, best = build(ga.QLearning, env), ga.value_iteration(env).q
+    if in_place:
+        agent.q[:] = best
+    else:
+        agent.q = best
+    assert ga.gap(agent) == 0
+    assert ga.gap(agent.learn(500)) == 0
+
+
+def test_a_hopeful_start_is_no_way_to_a_good_policy():
+    agent = build(ga.QLearning, make_env("4x3", step_reward=0, slip=0))
+    agent.q = np.full((12, 4), 5)
+    assert ga.gap(agent) == 1
+
+
+def test_a_step_carries_the_chance_of_its_action():
+    class Reads(ga.Sarsa):
+        def update(self, step):
+            chances.add(round(step.chance, 9))
+            super().update(step)
+
+    chances = set()
+    agent = build(Reads, engine="gymnasium", epsilon=0.2, learning_rate=0)
+    agent.q[:, 1] = 1
+    agent.learn(300)
+    assert chances == {0.05, 0.85}

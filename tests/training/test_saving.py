@@ -1,4 +1,5 @@
 import json
+from collections import defaultdict, deque
 from pathlib import Path
 
 import gymnasium as gym
@@ -8,8 +9,11 @@ import pytest
 import gridworld_agents as ga
 from gridworld_env import make_env
 from tests.learners.helpers import assert_same, build
+from tests.training.saved import students
+from tests.training.saved.readings import finish_episode, reading, world_of
 
 FORMAT_1 = Path(__file__).parent / "saved" / "format-1"
+EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
 
 
 @pytest.fixture
@@ -17,14 +21,86 @@ def path(tmp_path):
     return tmp_path / "agent.npz"
 
 
-@pytest.mark.parametrize("name", ga.AGENTS)
-def test_files_of_format_1_open_whole_and_go_on(name):
-    """Each was saved after 1,001 steps. `expected.json` holds what it came to 500 steps later."""
-    expected = json.loads((FORMAT_1 / "expected.json").read_text())[name]
-    agent = ga.load(FORMAT_1 / f"{name}.npz", "4x3").learn(500)
-    assert type(agent) is ga.AGENTS[name]
-    assert agent.state_counts.tolist() == expected["state_counts"]
-    assert agent.values == pytest.approx(expected["values"], abs=1e-9)
+def assert_reads(agent, name, expected):
+    found = reading(agent, name)
+    for key, value in expected.items():
+        np.testing.assert_allclose(found[key], value, rtol=1e-9, atol=1e-12, err_msg=key)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_files_of_format_1_open_whole_and_go_on(name, path):
+    """`expected.json` holds what the release that saved each file read from it."""
+    agent = ga.load(FORMAT_1 / f"{name}.npz", world_of(name), engine="gymnasium")
+    assert_reads(agent, name, EXPECTED[name]["stored"])
+    agent.save(path)
+    agent = ga.load(path, world_of(name), engine="gymnasium")
+    assert_reads(agent, name, EXPECTED[name]["stored"])
+    if "later" in EXPECTED[name]:
+        assert_reads(finish_episode(agent), name, EXPECTED[name]["later"])
+    before = agent.steps
+    assert agent.learn(300).visit_counts.sum() == before + 300
+
+
+def test_format_1_keeps_the_class_and_settings():
+    agent = ga.load(FORMAT_1 / "own-counting.npz", "4x3")
+    assert (type(agent), agent.bonus_weight) == (students.Counting, 0.5)
+    agent = ga.load(FORMAT_1 / "accumulating.npz", "4x3")
+    assert (type(agent), agent.epsilon) == (ga.SarsaLambda, ga.Linear(1, 0.1, 5000))
+
+
+@pytest.mark.parametrize("cls", ga.AGENTS.values())
+def test_all_that_a_built_in_agent_learns_is_declared(cls, path):
+    build(cls).save(path)
+    with np.load(path) as entries:
+        assert json.loads(str(entries["header"]))["own"] == {}
+
+
+def define(name, shape=12):
+    class Mine(ga.QLearning):
+        def setup(self):
+            setattr(self, name, np.zeros(shape))
+
+    return Mine
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [(("renamed",), "'table' is no longer made.*'renamed'"), (("table", 5), r"'table'.*\(5,\)")],
+)
+def test_a_class_that_has_changed_is_refused(path, changed, message):
+    define("table")("4x3").save(path)
+    _latest = define(*changed)
+    with pytest.raises(ValueError, match=message):
+        ga.load(path, "4x3")
+
+
+class Hoarder(ga.QLearning):
+    def setup(self):
+        self.table, self.flat = self.q, self.q.ravel()
+        self.recent, self.seen = deque(maxlen=3), set()
+        self.rows = defaultdict(lambda: np.zeros(2))
+
+    def update(self, step):
+        super().update(step)
+        self.recent.append(step)
+        self.seen.add(step.state)
+        self.rows[step.state][0] += 1
+        self.latest = step.reward
+
+
+def test_containers_and_second_names_for_an_array_survive(path):
+    agent = Hoarder("4x3", seed=0, engine="gymnasium").learn(50)
+    agent.save(path)
+    loaded = ga.load(path, "4x3", engine="gymnasium")
+    assert (loaded.latest, loaded.recent.maxlen) == (agent.latest, 3)
+    for each in agent, loaded:
+        each.learn(200)
+    assert loaded.table is loaded.q
+    assert np.array_equal(loaded.flat, agent.q.ravel())
+    assert loaded.seen == agent.seen
+    np.testing.assert_equal(
+        [dict(loaded.rows), [*loaded.recent]], [dict(agent.rows), [*agent.recent]]
+    )
 
 
 @pytest.mark.parametrize("source", ["FrozenLake-v1", "Taxi-v4"])
@@ -44,7 +120,7 @@ def test_the_file_has_exactly_the_given_name_and_no_pickles(tmp_path):
     build(ga.ModelBased).learn(200).save(tmp_path / "mödel")
     assert [file.name for file in tmp_path.iterdir()] == ["mödel"]
     with np.load(tmp_path / "mödel", allow_pickle=False) as entries:
-        assert json.loads(str(dict(entries)["header"]))["format"] == 1
+        assert json.loads(str(dict(entries)["header"]))["format"] == 2
 
 
 def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
@@ -71,8 +147,8 @@ def test_a_cut_file_is_refused(path, share):
 
 
 def test_a_newer_format_is_refused(path):
-    np.savez(path, header=json.dumps({"format": 2}))
-    with pytest.raises(ValueError, match=r"has format 2.*upgrade"):
+    np.savez(path, header=json.dumps({"format": 3}))
+    with pytest.raises(ValueError, match=r"has format 3.*upgrade"):
         ga.load(path, "4x3")
 
 
@@ -120,6 +196,6 @@ def test_a_users_agent_is_saved_whole_or_not_at_all(path):
     loaded = ga.load(path, "4x3")
     assert (type(loaded), loaded.mood) == (Diary, "keen")
     np.testing.assert_equal(loaded.notes, agent.notes)
-    agent.notes = {1, 2}
-    with pytest.raises(TypeError, match=r"cannot save agent\.notes, a set"):
+    agent.notes = object()
+    with pytest.raises(TypeError, match=r"cannot save agent\.notes, of the type object"):
         agent.save(path)

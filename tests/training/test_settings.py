@@ -11,7 +11,7 @@ from tests.learners.helpers import assert_same, build
     ("cls", "settings", "message"),
     [
         (ga.QLearning, {"epsilom": 0.1}, "no setting 'epsilom'.*learning_rate.*mean 'epsilon'"),
-        (ga.QLearning, {"epsilon": 1.3}, "epsilon must be .* from 0 to 1, not 1.3"),
+        (ga.QLearning, {"epsilon": 1.3}, "epsilon must be from 0 to 1, not 1.3"),
         (ga.QLearning, {"epsilon": ga.Linear(0, 2, 10)}, "epsilon must be .* not 2"),
         (ga.QLearning, {"epsilon": True}, "not True"),
         (ga.QLearning, {"learning_rate": math.nan}, "learning_rate must be .* not nan"),
@@ -27,8 +27,8 @@ from tests.learners.helpers import assert_same, build
         (ga.Reinforce, {"baseline": "no"}, "True or False, not 'no'"),
         (ga.TDPrediction, {"policy": None}, "needs policy="),
         (ga.TDPrediction, {"policy": [0, 1]}, r"12 actions.*shape \(2,\)"),
-        (ga.TDPrediction, {"policy": [4] * 12}, "action 4 in state 0"),
-        (ga.ModelBased, {"policy": "best"}, "\"random\", not 'best'"),
+        (ga.TDPrediction, {"policy": [4] * 12}, r"action 4 in \(1, 3\)"),
+        (ga.ModelBased, {"policy": "best"}, "\"random\".*not 'best'"),
     ],
 )
 def test_bad_settings_are_named(cls, settings, message):
@@ -97,9 +97,9 @@ def test_a_bad_assignment_is_refused_before_any_step(name, value, message):
     with pytest.raises(ValueError, match=message):
         build(ga.QLearning).learn(10, callback=lambda agent: setattr(agent, name, value), every=5)
     agent = build(ga.QLearning)
-    setattr(agent, name, value)
     with pytest.raises(ValueError, match=message):
-        agent.learn(10)
+        setattr(agent, name, value) or agent.learn(10)
+    assert agent.steps == 0
 
 
 @pytest.mark.parametrize("engine", ["compiled", "gymnasium"])

@@ -16,7 +16,7 @@ from ...parts.values import Values
 from ...training.agent import Agent
 from ...training.own_code import definer, is_users
 from ...training.representation import Representation, widths
-from ...training.settings import Computed, Optional, Setting, number, one_of
+from ...training.settings import Computed, Optional, Setting, number, one_of, optional
 from ...training.spaces import Observations
 
 TRACED_BY = {"correct", "move_toward", "update"}  # A rule that calls none of these has no traces.
@@ -43,7 +43,7 @@ class EstimatingAgent(Agent):
     python_only = Agent.python_only | {"features", "hidden"}
 
     features = Optional[Any](None, fixed=True)
-    hidden = Optional(None, widths, fixed=True)
+    hidden = Optional(None, optional(widths), fixed=True)
 
     _estimates: Values
 
@@ -92,7 +92,7 @@ class EstimatingAgent(Agent):
 
     def _refuse_box(self, what: str) -> None:
         if not self.observations.is_finite:
-            raise TypeError(f"{what} needs a list of the states, so it cannot observe a Box")
+            raise ValueError(f"{what} needs a list of the states, so it cannot observe a Box")
 
     def _assign(self, name: str, given: Any, shape: tuple[int, ...], to: Any = None) -> None:
         if np.shape(given) != shape:
