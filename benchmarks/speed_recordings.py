@@ -68,7 +68,9 @@ def replaying() -> None:
             began = time.perf_counter()
             command = [sys.executable, "-c", REPLAY, path, str(copies * STEPS)]
             peak = int(subprocess.run(command, check=True, capture_output=True).stdout)
-            print_row(f"{copies * STEPS:,}", f"{time.perf_counter() - began:.3g}", f"{peak / 1e9:.2f}")
+            print_row(
+                f"{copies * STEPS:,}", f"{time.perf_counter() - began:.3g}", f"{peak / 1e9:.2f}"
+            )
 
 
 def main() -> None:

@@ -41,7 +41,9 @@ class DQN(WithoutTraces, ActionValueAgent):
         if type(self._estimates) is not Network:
             raise ValueError("DQN needs an output for each action: give hidden or (S, d) features")
         network = self._estimates
-        self.target = copy.deepcopy(network, {id(x): x for x in (network.legal, network.features)})
+        self.target = copy.deepcopy(
+            network, {id(x): x for x in (network.legal, network.input_rows)}
+        )
         self.replay, self.minibatch = self.new_buffer(self.buffer_size), Minibatch(network)
 
     def update(self, step: Step) -> None:

@@ -20,13 +20,13 @@ class PosteriorSampling(ModellingAgent):
             runs quick. With 0, as in the paper, each episode has its own.
     """
 
-    stored = declare("posterior", "next_draw")
+    stored = declare("posterior", "drawn_at", "tried_then")
     computes_heavily = True
 
     growth = Setting(0.01, number(0))
 
     def setup(self) -> None:
-        self.posterior, self.next_draw = Posterior(self._choices.legal), 0.0
+        self.posterior, self.drawn_at, self.tried_then = Posterior(self._choices.legal), 0, 0
 
     def act(self, state: int) -> int:
         return self.greedy(self.posterior.q[state])
@@ -38,11 +38,17 @@ class PosteriorSampling(ModellingAgent):
     def update(self, step: Step) -> None:
         self.counts.add(step)
         is_over = step.terminated or step.truncated or (self.episode_steps + 1) % LONGEST_TRIAL == 0
-        if is_over and self.steps >= self.next_draw:
+        if is_over and self.steps - self.drawn_at >= self.patience():
             spread = self.largest_reward if self.largest_reward > 0 else 1.0
             self.posterior.draw(self.counts, self._choices.draws, spread)
             self.posterior.solve(self.counts, min(self.gamma, MOST_PATIENCE))
-            self.next_draw = self.steps * (1 + self.growth)
+            self.drawn_at, self.tried_then = self.steps, self.counts.n_tried
+
+    def patience(self) -> float:
+        """The steps for which a world is kept: fewer, while new actions are still being found."""
+        if self.counts.n_tried > self.tried_then:
+            return self.growth * min(self.steps, 5 * self.n_states * self.n_actions)
+        return self.growth * self.steps
 
     def prepare(self, steps: int) -> int:
         steps = super().prepare(steps)

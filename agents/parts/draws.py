@@ -79,11 +79,13 @@ class Draws(Part):
         return radius * math.cos(math.tau * self.random())
 
     def standard_gamma(self, shape: float) -> float:
-        """By the method of Marsaglia and Tsang, for a shape of at least 1."""
-        d = shape - 1 / 3
+        """By the method of Marsaglia and Tsang."""
+        d, factor = shape - 1 / 3, 1.0
+        if shape < 1:
+            d, factor = d + 1, math.exp(math.log(1 - self.random()) / shape)
         while True:
             x = self.standard_normal()
             root = 1 + x / math.sqrt(9 * d)
             v = root * root * root
             if v > 0 and math.log(1 - self.random()) < x * x / 2 + d - d * v + d * math.log(v):
-                return d * v
+                return factor * d * v

@@ -17,11 +17,11 @@ from .part import Part, declare
 from .perceptron import add_gradient, backward, forward, list_rows
 
 
-@compiled_as(lambda net, states: lambda net, states: (net.features, states, net.legal.flags))
+@compiled_as(lambda net, states: lambda net, states: (net.input_rows, states, net.legal.flags))
 def _located(net: Network, states: Any) -> tuple[Floats, Integers, Flags]:
     """A table of features, the rows of `states` in it, and each row's available actions."""
     if states.ndim == 1:
-        return net.features, states, net.legal.flags
+        return net.input_rows, states, net.legal.flags
     states.flags.writeable = False  # As `features` is, so that one compiled kernel takes both.
     return states, np.arange(len(states)), states[:, -net.n_outputs :] != 0
 

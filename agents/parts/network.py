@@ -53,7 +53,7 @@ class Network(Values):
     def __init__(
         self, legal: Legal, features: Floats, hidden: Sequence[int], start: float, normalize: bool
     ) -> None:
-        self.legal, self.features, self.start, self.normalize = legal, features, start, normalize
+        self.legal, self.input_rows, self.start, self.normalize = legal, features, start, normalize
         self.n_features, self.n_outputs = features.shape[1], self.count_outputs()
         self.is_one_hot, self.is_linear = self.n_features == 0, not hidden
         self.n_inputs = len(features) if self.is_one_hot else self.n_features + bool(hidden)
@@ -99,13 +99,15 @@ class Network(Values):
 
     def correct(self, state: State, action: int, size: float, error: float) -> None:
         if error != 0:  # It is, for as long as the scale is 0.
-            size = self.backpropagate(state, action, size, error) / self.scale
+            error = self.aim(state, action, error)
+            size = self.backpropagate(size) / self.scale
             perceptron.add_gradient(
                 self.weights, size * error, self.layers, self.units, self.slopes
             )
 
     def mark(self, z: Gradient, state: State, action: int, size: float, error: float) -> None:
-        self.add_to(z, self.backpropagate(state, action, size, error), 1.0)
+        self.aim(state, action, error)
+        self.add_to(z, self.backpropagate(size), 1.0)
 
     def unmark(self, z: Gradient, state: State, action: int) -> None:
         column = self.output_for(state, action) - self.first_output
@@ -121,15 +123,15 @@ class Network(Values):
         self.add_to(total, 1.0, size)
 
     def table(self) -> Floats:
-        if not len(self.features):
+        if not len(self.input_rows):
             raise TypeError(
                 "a Box is not discrete, so there is no table of q, values or policy: "
                 "use predict(observation), or in a rule, action_value(state, action)"
             )
         reader = copy.copy(self)  # Another thread may be learning.
         reader.layers, reader.units = self.layers.copy(), self.units.copy()
-        with interpreted(len(self.features) * self.weights.size < QUICK_IN_PYTHON):
-            table = reader.rows_of(self.features, np.arange(len(self.features)))
+        with interpreted(len(self.input_rows) * self.weights.size < QUICK_IN_PYTHON):
+            table = reader.rows_of(self.input_rows, np.arange(len(self.input_rows)))
         table = np.where(self.legal.flags, table.reshape(self.legal.flags.shape), -math.inf)
         table.flags.writeable = False
         return table
@@ -149,7 +151,7 @@ class Network(Values):
             self.weights[i, :] = other.weights[i]
 
     def forward(self, state: State) -> None:
-        features, index = _located(self.features, state)
+        features, index = _located(self.input_rows, state)
         perceptron.forward(self.weights, self.layers, self.units, features, index, self.n_features)
 
     def output_for(self, state: State, action: int) -> int:
@@ -157,13 +159,18 @@ class Network(Values):
         self.forward(state)
         return self.first_output + action
 
-    def backpropagate(self, state: State, action: int, size: float, error: float) -> float:
-        """Work out the output's gradient, and return what a step of `size` multiplies it by."""
+    def aim(self, state: State, action: int, error: float) -> float:
+        """Pick out one output, and make room for its target. Returns the error then left."""
         output = self.output_for(state, action)
-        if self.make_room_for(self.scale * float(self.units[output]) + error):
-            self.output_for(state, action)
+        distance = self.scale * float(self.units[output]) + error
+        if self.make_room_for(distance):
+            error = distance - self.scale * float(self.units[self.output_for(state, action)])
         for unit in range(self.first_output, self.first_output + self.n_outputs):
             self.slopes[unit] = 1.0 if unit == output else 0.0
+        return error
+
+    def backpropagate(self, size: float) -> float:
+        """Work out that output's gradient, and return what a step of `size` multiplies it by."""
         square = float(perceptron.backward(self.weights, self.layers, self.units, self.slopes))
         return size / square if self.normalize and square > 0 else size
 

@@ -12,16 +12,19 @@ from .legal import Legal
 from .model import END, CountedModel
 from .part import Part, declare
 
-MOST_SWEEPS = 100  # For each world, starting from the values of the last one.
+VAGUENESS = 0.25  # The shape of the prior over the variance of rewards.
+MOST_SWEEPS = 100
 TOLERANCE = 1e-3  # Of the largest value.
 
 
 class Posterior(Part):
     """Each state and action has a Dirichlet posterior over where it leads, and a normal one over
-    its mean reward. The prior is one imagined visit, which pays about 0 and may lead anywhere.
+    its mean reward. The prior is one imagined visit, which may lead anywhere. Its reward is about
+    0, with a variance that is itself drawn, from a vague inverse gamma. So an untried action may
+    seem to pay far more than anything seen yet, and the scale of the rewards need not be known.
     """
 
-    stored = declare("q", "values")
+    stored = declare("q")
 
     def __init__(self, legal: Legal) -> None:
         self.legal, rows = legal, legal.flags.size
@@ -35,18 +38,20 @@ class Posterior(Part):
             self.chances = np.zeros(len(model.counts))
 
     def draw(self, model: CountedModel, draws: Draws, spread: float) -> None:
-        """Draw a world. `spread` is the prior's standard deviation of a reward."""
+        """Draw a world. `spread` is the size of a typical reward."""
         for row in range(len(self.rewards)):
             self.leaps[row] = draws.below(len(self.values))
             leap = total = -math.log(1 - draws.random()) + 1e-300
-            paid, squares, outcome = 0.0, spread * spread, model.newest[row]
+            paid, squares, outcome = 0.0, 2 * VAGUENESS * spread * spread, model.newest[row]
             while outcome != END:
                 self.chances[outcome] = weight = draws.standard_gamma(float(model.counts[outcome]))
                 total += weight
                 paid += weight * model.rewards[outcome]
                 squares += model.squares[outcome]
                 outcome = model.older[outcome]
-            doubt = math.sqrt(squares) / (model.totals[row] + 1)
+            tries = int(model.totals[row])
+            precision = 2 * draws.standard_gamma(VAGUENESS + tries / 2) + 1e-7
+            doubt = math.sqrt(squares / precision / (tries + 1))
             self.rewards[row] = paid / total + doubt * draws.standard_normal()
             self.leap_chances[row], outcome = leap / total, model.newest[row]
             while outcome != END:
@@ -72,6 +77,8 @@ def _sweep(
 ) -> None:
     (newest, older, next_states, chances), (leaps, leap_chances) = seen, imagined
     n_states, n_actions = q.shape
+    for state in range(n_states):
+        values[state] = 0.0
     for sweep in range(MOST_SWEEPS):
         change = largest = 0.0
         for i in range(n_states):

@@ -46,7 +46,7 @@ class Agent(Rule):
 
     stored = declare("offline", trainer="_trainer")
     python_only: ClassVar[frozenset[str]] = frozenset(
-        {"seed", "observations", "actions", "offline", "follow_mask"}
+        {"seed", "observations", "actions", "offline"}
         | {"_trainer", "_made", "_representation", "_predictions"}
     )
 
@@ -212,7 +212,7 @@ class Agent(Rule):
             self._restrict(slice(None), True if flags is None else flags, for_good=True)
 
     def _restrict(self, states: Any, flags: Any, for_good: bool) -> None:
-        """Only these actions are available in `states`: `for_good`, or at this visit."""
+        """Only these actions are available in `states`. Unless `for_good`, they may come back."""
         legal = self._choices.legal
         legal.flags[states], legal.restricted = flags, True
 

@@ -146,7 +146,7 @@ def _declared(part: Part, prefix: str = "") -> Iterator[tuple[str, tuple[Part, s
 
 
 def _own(agent: "Agent", ours: frozenset[str]) -> dict[str, Any]:
-    hidden = ours | agent.python_only | {"_predictions"}
+    hidden = ours | agent.python_only
     return {name: value for name, value in vars(agent).items() if name not in hidden}
 
 

@@ -64,10 +64,10 @@ class GymnasiumEngine(Engine):
         if not math.isfinite(reward):
             raise ValueError(f"the environment gave the reward {reward}; it must be finite")
         if self.masks and not terminated and "action_mask" in info:
-            terminated = not self.follow(next_state, info["action_mask"])
+            terminated = not self.follow(next_state, info["action_mask"], state)
         return next_state, reward, bool(terminated), bool(truncated)
 
-    def follow(self, state: Any, mask: Any) -> bool:
+    def follow(self, state: Any, mask: Any, previous: Any = None) -> bool:
         """Keep to `mask` in `state`. Returns whether it leaves any action."""
         agent, flags = self.agent, np.asarray(mask) != 0
         if flags.shape != (agent.n_actions,):
@@ -80,7 +80,9 @@ class GymnasiumEngine(Engine):
         if not agent.observations.is_finite:
             state[-len(flags) :], agent._choices.legal.restricted = flags, True
         elif (flags != agent._choices.legal.flags[state]).any():
-            agent._restrict(state, flags, for_good=False)
+            # Where a mask has changed since an earlier visit, what was learned there is kept.
+            is_new = state != previous and not agent.state_counts[state]
+            agent._restrict(state, flags, for_good=is_new)
         return True
 
 

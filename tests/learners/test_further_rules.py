@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.stats
 from pytest import approx  # noqa: PT013
 
 import gridworld_agents as ga
@@ -103,14 +104,23 @@ def test_the_posterior_has_the_means_that_the_counts_give():
     for _ in range(1500):
         posterior.draw(agent.counts, draws, 4.0)
         samples.append((*posterior.chances[:2], posterior.rewards[0], posterior.rewards[1]))
-    assert np.mean(samples, axis=0)[:3] == approx([0.6, 0.3, 0.6 + 1.2], abs=0.04)
-    assert np.std(samples, axis=0)[[0, 3]] == approx([np.sqrt(0.24 / 11), 4], rel=0.08)
+    first, second, tried, untried = np.transpose(samples)
+    assert np.mean([first, second, tried], axis=1) == approx([0.6, 0.3, 0.6 + 1.2], abs=0.04)
+    assert first.std() == approx(np.sqrt(0.24 / 11), rel=0.08)
+    assert scipy.stats.kstest(untried, scipy.stats.t(df=0.5, scale=4).cdf).pvalue > 0.001
 
 
 def test_posterior_sampling_solves_the_deep_sea_where_epsilon_greedy_cannot():
     env = make_env("deep-sea", size=20)
     assert max(ga.gap(ga.PosteriorSampling(env, seed=s).learn(100_000)) for s in range(5)) < 1e-9
     assert ga.gap(ga.QLearning(env, seed=0, epsilon=0.1).learn(100_000)) > 0.9
+
+
+def test_posterior_samplings_regret_levels_off_on_the_river():
+    for seed in range(5):
+        agent = ga.PosteriorSampling("river-swim", seed=seed).learn(20_000)
+        early = ga.regret(agent)
+        assert ga.regret(agent.learn(20_000)) < 1.2 * early
 
 
 def test_dqn_bootstraps_from_its_older_copy():

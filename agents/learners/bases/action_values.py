@@ -51,7 +51,6 @@ class ActionValueAgent(TracingAgent):
     """
 
     stored = declare(q="_estimates", leaders="_leaders")
-    python_only = TracingAgent.python_only | {"exit_actions"}
 
     learning_rate = StepSize(
         VisitDecay(1, 0, half_life=12),
@@ -194,9 +193,7 @@ class ActionValueAgent(TracingAgent):
 
     def _restrict(self, states: Any, flags: Any, for_good: bool) -> None:
         super()._restrict(states, flags, for_good)
-        unavailable = ~self._choices.legal.flags[states]
-        # Where a mask has changed since an earlier visit, what was learned there is kept.
-        self._estimates.restrict(states, unavailable, for_good or not self.state_counts[states])
+        self._estimates.restrict(states, ~self._choices.legal.flags[states], for_good)
 
     def _refresh(self) -> None:
         super()._refresh()

@@ -40,8 +40,6 @@ class EstimatingAgent(Agent):
         hidden: the width of a network's hidden layer, or a list with the width of each.
     """
 
-    python_only = Agent.python_only | {"features", "hidden"}
-
     features = Optional[Any](None, fixed=True)
     hidden = Optional(None, optional(widths), fixed=True)
 
@@ -114,7 +112,6 @@ class TracingAgent(EstimatingAgent):
     """
 
     stored = declare(traces="_traces")
-    python_only = EstimatingAgent.python_only | {"traces", "normalize"}
 
     trace_decay = Optional(0.0, number(0, 1))
     traces = Optional("replacing", one_of("replacing", "accumulating"), fixed=True)
