@@ -10,7 +10,7 @@ from gridworld_env.inspection import why_not_plannable
 from gridworld_env.sources import Source, discount
 
 from ..catalog import AGENTS
-from ..parts.schedules import VisitDecay, schedule
+from ..parts.schedules import VisitDecay
 from ..parts.step import NO_ACTION
 from ..planning import policy_probabilities
 from ..planning.arrays import Floats
@@ -18,7 +18,7 @@ from ..recordings.names import Names
 from ..recordings.reading import Episodes, names_for, read_in_world
 from ..recordings.recorded import Recorded
 from ..recordings.recording import Recording
-from ..training.settings import one_of
+from ..training.settings import one_of, schedule
 from .diagnosis import Diagnosis, Rule
 from .matching import Known, bounds
 from .models import grade_model

@@ -75,8 +75,8 @@ class Names:
 
     def state(self, state: Any) -> str:
         """The cell, as "(3, 1)", the state's name, or the observation."""
-        if np.ndim(state):  # A network's input, which may have more than was observed.
-            return str(tuple(state[: gym.spaces.flatdim(self.space)].round(3).tolist()))
+        if np.ndim(state):  # A network's input.
+            return str(tuple(state.round(3).tolist()))
         if self.mdp:
             return self.mdp.state_name(state)
         if self.grid is None:

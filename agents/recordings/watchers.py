@@ -115,7 +115,7 @@ class Tracer(Tape):
     def number(self, state: Any) -> float:
         if self.vectors is None:
             return float(state)
-        self.vectors.append(state.copy())
+        self.vectors.append(state[: -self.names.n_actions].copy())  # The rest is the mask.
         return len(self.vectors) - 1.0
 
     def is_full(self) -> bool:
