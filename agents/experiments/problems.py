@@ -36,9 +36,8 @@ class Problem:
     def __init__(self, stages: dict[int, Env]) -> None:
         self.starts, self.envs = list(stages), list(stages.values())
         self.is_exact = all(why_not_plannable(env) is None for env in self.envs)
-        self.gamma = discount(
-            getattr(getattr(self.env.unwrapped, "mdp", None), "gamma", None), None
-        )
+        mdp = getattr(self.env.unwrapped, "mdp", None)
+        self.gamma = discount(getattr(mdp, "gamma", None), None)
         # Whether our agents' tables are by state, which a user's own encoding may prevent.
         self.shows_states = all(code.ours for code in map(encoding, self.envs) if code)
         self._scorers: dict[tuple[int, float, int | None], Scorer] = {}
@@ -123,9 +122,8 @@ class Maker:
                 if isinstance(world, World) and _is_map(change):
                     change = World(change, world.settings)
                 maker = Maker(change)
-                if LIMIT in maker.setting_names:
-                    maker.fixed = {LIMIT: time_limit(first) or -1}
-                    settings = maker.fixed | dict(settings) if not plan.horizon else settings
+                if LIMIT in maker.setting_names and not plan.horizon:
+                    settings = {LIMIT: time_limit(first) or -1, **settings}
             last = stages[start] = maker.make(settings, plan.horizon)
             for space in "observation_space", "action_space":
                 if getattr(last, space) != getattr(first, space):

@@ -15,9 +15,9 @@ COMPRESSIONS: dict[str, Any] = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip
 
 def write_csv(frame: pd.DataFrame, file: PathLike | IO[str]) -> None:
     """Write a sweep or a summary. Text that a spreadsheet would run gets a leading apostrophe."""
-    safe = frame.rename(columns=_inert)
+    safe = frame.rename(columns=inert)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map(_inert, na_action="ignore")
+        safe[name] = safe[name].map(inert, na_action="ignore")
     if not isinstance(file, str | os.PathLike):
         safe.to_csv(file, index=False)
         return
@@ -26,6 +26,7 @@ def write_csv(frame: pd.DataFrame, file: PathLike | IO[str]) -> None:
         safe.to_csv(draft, index=False, compression=COMPRESSIONS.get(path.suffix))
 
 
-def _inert(value: Any) -> Any:
+def inert(value: Any) -> Any:
+    """`value` as a cell that no spreadsheet runs."""
     is_formula = not isinstance(value, Number) and str(value).lstrip(" ").startswith(FORMULA_STARTS)
     return f"'{value}" if is_formula else value

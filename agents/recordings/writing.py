@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..experiments.spreadsheets import _inert
+from ..experiments.spreadsheets import inert
 from ..parts.step import NO_ACTION
 from ..planning.arrays import Floats
 from ..training.agent import Agent
@@ -59,5 +59,5 @@ def _own_names(column: str, names: Names | None) -> Any:
 
 
 def _quoted(name: object) -> str:
-    text = str(_inert(name))
+    text = str(inert(name))
     return '"' + text.replace('"', '""') + '"' if set(text) & set(',"\r\n') else text
