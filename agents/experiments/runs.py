@@ -73,8 +73,7 @@ class Run:
     def _exact(self, stage: int, gamma: float, subject: Any) -> dict[str, float]:
         scorer = self.problem.scorer(stage, gamma)
         if self.setup.entry.kind == "agent" and (self.problem.shows_states or subject.predicts):
-            changes = len(self.problem.envs) > 1 and not subject.predicts
-            return scorer.scores(subject) | ({"regret": subject.regret} if changes else {})
+            return scorer.scores(subject)
         gap = scorer.gap(self.problem.reader(stage).read(subject))
         return {"gap": gap, "scaled_gap": scorer.scaled(gap)}
 

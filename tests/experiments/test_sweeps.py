@@ -166,7 +166,7 @@ class NeverRun(ga.QLearning):
         ({"grid": {"epsilon": [0.1]}, "epsilon": 0.2}, "both swept"),
         ({"grid": {"seed": [0, 1]}}, "'seed' cannot be in the grid"),
         ({"grid": [0.1]}, "grid must be a dict"),
-        ({"seeds": 0}, "seeds must be at least 1"),
+        ({"seeds": 0}, "seeds must be a whole number of at least 1"),
         ({"seeds": [1, 1]}, "seeds must not repeat"),
         ({"seeds": [-1]}, "at least 0, not -1"),
         ({"seeds": 10**30}, "past the limit"),
