@@ -77,8 +77,9 @@ def lecture(
             show_examples(examples, names)
     with files.Outputs() as outputs:
         outputs.draw(plot, lambda: plots.values(best))
-        for name, draw in _drawings(task, world, best, ranges).items() if figures else ():
-            outputs.draw(figures / (name if "." in name else f"{name}.{suffix}"), draw)
+        if figures:
+            for name, draw in _drawings(task, world, best, ranges).items():
+                outputs.draw(figures / (name if "." in name else f"{name}.{suffix}"), draw)
 
 
 def _start_value(world: World, changes: dict[str, Any]) -> float:
