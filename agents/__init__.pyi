@@ -41,6 +41,7 @@ from .learners.td import TDLambda as TDLambda
 from .learners.td import TDPrediction as TDPrediction
 from .learners.tree_backup import TreeBackup as TreeBackup
 from .parts.schedules import Exponential as Exponential
+from .parts.schedules import HorizonDecay as HorizonDecay
 from .parts.schedules import Linear as Linear
 from .parts.schedules import Schedule as Schedule
 from .parts.schedules import StepDecay as StepDecay

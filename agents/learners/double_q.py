@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..parts.arrays import Floats
-from ..parts.schedules import VisitDecay
+from ..parts.schedules import HorizonDecay
 from ..parts.step import Step
 from ..parts.values import Twins, Values
 from ..training.settings import Computed
@@ -19,7 +19,7 @@ class DoubleQLearning(WithoutTraces, ActionValueAgent):
     """
 
     # Each estimate gets only half of the visits.
-    learning_rate = StepSize(VisitDecay(1, 0, half_life=24), shared=SHARED_STEP_SIZE)
+    learning_rate = StepSize(HorizonDecay(1, half_life=16, share=0.6), shared=SHARED_STEP_SIZE)
 
     _estimates: Twins
 

@@ -2,7 +2,7 @@
 
 from ..parts.model import CountedModel
 from ..parts.part import declare
-from ..parts.schedules import VisitDecay
+from ..parts.schedules import HorizonDecay
 from ..parts.step import Step
 from ..training.settings import Setting, one_of, whole_number
 from .bases.action_values import SHARED_STEP_SIZE
@@ -22,7 +22,7 @@ class DynaQ(WithoutTraces, QLearning):
 
     planning_steps = Setting(10, whole_number(0))
     outcomes = Setting("all", one_of("all", "latest"), fixed=True)
-    learning_rate = StepSize(VisitDecay(0.4, 0, half_life=5), shared=SHARED_STEP_SIZE)
+    learning_rate = StepSize(HorizonDecay(0.4, half_life=4, share=0.1), shared=SHARED_STEP_SIZE)
 
     def setup(self) -> None:
         self._refuse_box(type(self).__name__)

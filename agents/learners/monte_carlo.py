@@ -8,6 +8,7 @@ from .bases.action_values import SHARED_STEP_SIZE, ActionValueAgent, Amount
 from .bases.episodic import EpisodicAgent
 from .bases.estimating import StepSize
 from .bases.prediction import PredictionAgent
+from .bases.scouting import Scouting
 
 
 class MonteCarloPrediction(EpisodicAgent, PredictionAgent):
@@ -54,8 +55,13 @@ class MonteCarloControl(EpisodicAgent, ActionValueAgent):
 
     visits = Setting("first", one_of("every", "first"), fixed=True)
     exploring_starts = Setting(False)
-    learning_rate = StepSize(VisitDecay(0.5, 0, half_life=10), shared=SHARED_STEP_SIZE)
-    epsilon = Amount(StepDecay(1, 0, half_life=20_000), fraction)
+    learning_rate = StepSize(
+        VisitDecay(0.5, 0, half_life=10),
+        shared=SHARED_STEP_SIZE,
+        scouted=VisitDecay(1, 0, half_life=8),
+    )
+    epsilon = Amount(StepDecay(1, 0, half_life=20_000), fraction, scouted=0.0)
+    scouting = Scouting(StepDecay(1, 0.2, half_life=2_000_000))
 
     def setup(self) -> None:
         self.samples = Samples(self.n_states, self.n_actions, self.visits)

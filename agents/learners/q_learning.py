@@ -1,6 +1,6 @@
 """Q-learning (Watkins, 1989; Sutton and Barto, section 6.5)."""
 
-from ..parts.schedules import VisitDecay
+from ..parts.schedules import HorizonDecay
 from ..parts.step import Step
 from ..training.representation import widths
 from ..training.settings import Setting, number
@@ -22,7 +22,7 @@ class QLambda(QLearning):
     """Watkins's Q(λ): with traces, which an action that is not greedy cuts."""
 
     trace_decay = Setting(0.5, number(0, 1))
-    learning_rate = StepSize(VisitDecay(0.7, 0, half_life=8), shared=SHARED_STEP_SIZE)
+    learning_rate = StepSize(HorizonDecay(0.7, half_life=6, share=0.2), shared=SHARED_STEP_SIZE)
 
 
 class NeuralQLearning(QLearning):

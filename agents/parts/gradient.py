@@ -27,6 +27,13 @@ class Gradient(Part):
         self.sizes[row] = size
         self.count = list_row(row, self.is_listed, self.rows, self.count)
 
+    def shrink(self, weights: Floats, n_rows: int, share: float) -> None:
+        """Add a pull toward 0 on the weights in use, among the first `n_rows`."""
+        for i in range(self.count):
+            row = self.rows[i]
+            for j in range(weights.shape[1] if row < n_rows else 0):
+                self.sums[row, j] -= share * weights[row, j]
+
     def add_to(self, weights: Floats) -> None:
         """weights ← weights + size · sums, and start afresh."""
         _add_and_clear(weights, self.sums, self.rows, self.count, self.sizes, self.is_listed)

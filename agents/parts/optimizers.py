@@ -17,13 +17,13 @@ BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
 class RMSProp(Part):
-    """Divides each row of a gradient by its recent root mean square."""
+    """Divides a gradient by the recent root mean square of each row, or of each weight."""
 
     stored = declare("fading")
 
-    def __init__(self, values: Values) -> None:
-        self.n_inputs = values.n_inputs
-        self.fading = np.zeros((len(values.weights), 2))  # Sums of |gradient|², and of 1.
+    def __init__(self, values: Values, by_weight: bool) -> None:
+        self.n_inputs, (n_rows, width) = values.n_inputs, values.weights.shape
+        self.fading = np.zeros((n_rows, 1 + (width if by_weight else 1)))  # Sums of squares, of 1.
 
     def rescale(self, gradient: Gradient) -> None:
         _normalize(gradient.sums, gradient.rows, gradient.count, self.fading, self.n_inputs)
@@ -44,18 +44,25 @@ class Adam(Part):
 
 @kernel
 def _normalize(sums: Floats, rows: Integers, count: int, fading: Floats, n_inputs: int) -> None:
+    groups = fading.shape[1] - 1
     for i in range(count):
         row, square = rows[i], 0.0
         total = sums[row]
         for j in range(len(total)):
             square += total[j] * total[j]
         if square > 0:
-            fading[row, 0] = MEMORY * fading[row, 0] + square
-            fading[row, 1] = MEMORY * fading[row, 1] + 1
+            fading[row, groups] = samples = MEMORY * fading[row, groups] + 1
             share = 1.0 if row < n_inputs else LATER_LAYERS
-            factor = share * math.sqrt(fading[row, 1]) / math.sqrt(fading[row, 0])
-            for j in range(len(total)):
-                total[j] *= factor
+            if groups == 1:
+                fading[row, 0] = MEMORY * fading[row, 0] + square
+                factor = share * math.sqrt(samples) / math.sqrt(fading[row, 0])
+                for j in range(len(total)):
+                    total[j] *= factor
+                continue
+            for j in range(groups):
+                # The last term keeps an unused weight's sum from 0, and from slow, tiny numbers.
+                fading[row, j] = MEMORY * fading[row, j] + total[j] * total[j] + 1e-290
+                total[j] *= share * math.sqrt(samples / (groups * fading[row, j]))
 
 
 @kernel

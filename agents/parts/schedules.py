@@ -89,6 +89,27 @@ class VisitDecay(_Decay):
         return self.end + (self.start - self.end) * self.half_life / (self.half_life + visits)
 
 
+class HorizonDecay(Schedule):
+    """From `start` toward 0 as 1 / visits, half-way after `half_life + share * horizon` visits.
+
+    Values travel one step back with each update, so step sizes must last longer where returns are
+    longer. With a fixed half-life they add up only as ln(visits), and a large maze stalls.
+    """
+
+    def __init__(self, start: float, half_life: float, share: float) -> None:
+        self.start = number("start", start, 0)
+        self.half_life = number("half_life", half_life, 1e-9)
+        self.share = number("share", share, 0)
+
+    def at(self, steps: int, visits: int) -> float:
+        return self.over(0.0, visits)
+
+    def over(self, horizon: float, visits: int) -> float:
+        """The value where a return takes `horizon` steps on average."""
+        half_life = self.half_life + self.share * horizon
+        return self.start * half_life / (half_life + visits)
+
+
 class OfSteps(Schedule):
     """`function(steps)`. A plain function given for a schedule becomes this."""
 

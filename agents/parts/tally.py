@@ -12,11 +12,11 @@ class Tally(Part):
 
     stored = declare(
         *("steps", "episodes", "total_return", "largest_reward", "visit_counts", "state_counts"),
-        *("episode_steps", "episode_return", "state", "next_action", "next_chance"),
+        *("episode_steps", "episode_return", "state", "next_action", "next_chance", "terminations"),
     )
 
     def __init__(self, n_states: int, n_actions: int) -> None:
-        self.steps = self.episodes = 0
+        self.steps = self.episodes = self.terminations = 0
         self.total_return = 0.0  # Of the finished episodes, without discount.
         self.largest_reward = 0.0  # In absolute value.
         self.visit_counts = np.zeros((n_states, n_actions), np.int64)
@@ -39,13 +39,18 @@ class Tally(Part):
         self.episode_steps += 1
         self.episode_return += step.reward
 
-    def finish_episode(self) -> None:
+    def finish_episode(self, terminated: bool) -> None:
         self.episodes += 1
+        self.terminations += int(terminated)
         self.total_return += self.episode_return
         self.drop_episode()
 
     def drop_episode(self) -> None:
         self.episode_steps, self.episode_return = 0, 0.0
+
+    def horizon(self, gamma: float) -> float:
+        """The mean number of steps to a termination. Discounting counts as a chance of one."""
+        return self.steps / (1 + self.terminations + (1 - gamma) * self.steps)
 
     def visits(self, state: State) -> int:
         """How often the agent has acted in `state`."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..compiling import Compilable
+from ..parts.scout import Scout
 from ..parts.step import NO_ACTION, UNKNOWN, Step
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Engine(Compilable):
         wanted = self.watcher.watches or bool({"chance", "chances"} & agent.mentions().read)
         self.notes_chances = (wanted or agent.needs_chances) and agent.knows_chances()
         self.written = _own_table(agent) if self.watcher.watches else None
+        self.withholds = False  # Whether the step just taken is not for the rule to learn from.
 
     def run(self, last_step: int, last_episode: int) -> None:
         """Act and learn until the agent's count of steps or of episodes reaches its limit."""
@@ -37,11 +39,18 @@ class Engine(Compilable):
         """Choose an action and take it."""
         agent, tally = self.agent, self.tally
         state = tally.state if tally.episode_steps > 0 else self.reset()
-        if agent.needs_next_action and tally.episode_steps > 0 and tally.next_action != NO_ACTION:
+        is_scouted = False
+        if agent._scout is not None:
+            is_scouted = self.is_scouts_turn(agent._scout, state)
+        if is_scouted:
+            action, chance = self.ask_scout(state)
+        elif agent.needs_next_action and tally.episode_steps > 0 and tally.next_action != NO_ACTION:
             action, chance = tally.next_action, tally.next_chance
         else:
             action, chance = self.choose(state)
         next_state, reward, terminated, truncated = self.step(state, action)
+        if agent._scout is not None and is_scouted:
+            agent._scout.note(state, action, next_state, terminated)
         next_action = NO_ACTION
         if agent.needs_next_action and not terminated:
             next_action, tally.next_chance = self.choose(next_state)
@@ -53,14 +62,16 @@ class Engine(Compilable):
         if self.watcher.watches:
             self.watcher.stepped(step)
         tally.visit(step.state, step.action, step.reward)
-        if self.written is None:
+        if self.withholds:
+            self.withholds = False
+        elif self.written is None:
             agent.update(step)
         else:
             self.update_and_look(step)
         tally.move_on(step)
         if step.terminated or step.truncated:
             agent._close_episode(step.next_state, step.terminated)
-            tally.finish_episode()
+            tally.finish_episode(step.terminated)
 
     def choose(self, state: int) -> tuple[int, float]:
         """The agent's action, and its chance."""
@@ -77,6 +88,28 @@ class Engine(Compilable):
         if self.notes_chances:
             return action, agent.chance_of(state, action)
         return action, UNKNOWN
+
+    def is_scouts_turn(self, scout: Scout, state: int) -> bool:
+        agent: Any = self.agent
+        if scout.wait == 0 or self.tally.episode_steps == 0:
+            scout.toss(agent.now(agent.scouting, state))
+        if not scout.is_walking:
+            scout.wait -= 1
+        return scout.is_walking
+
+    def ask_scout(self, state: int) -> tuple[int, float]:
+        """The scout's action, and its chance."""
+        agent, scout = self.agent, self.agent._scout
+        if scout is None:
+            return NO_ACTION, UNKNOWN
+        if self.tally.episode_steps > 0:
+            agent._make_way(state)
+        action = scout.choose(state)
+        if not scout.is_walking:
+            agent._start_from(state, action)
+        elif not agent.learns_from_scout:
+            self.withholds = True
+        return action, scout.chance_of(state, action) if self.notes_chances else UNKNOWN
 
     def update_and_look(self, step: Step) -> None:
         """Update, and tell the watcher if the rule has written to its table without saying so."""

@@ -10,7 +10,8 @@ from ..parts.arrays import Floats, Integers, State
 from ..parts.choices import Choices
 from ..parts.indexing import move
 from ..parts.part import Part, declare
-from ..parts.schedules import Rate, value_of
+from ..parts.schedules import HorizonDecay, Rate, value_of
+from ..parts.scout import Scout
 from ..parts.step import UNKNOWN, Step
 from ..parts.tally import Tally
 from .watching import Watcher
@@ -36,6 +37,7 @@ class Rule(Part):
     _reports: int  # How many updates a watcher has been told of.
     computes_heavily = False  # Whether even plain Python should call compiled arithmetic.
     _estimates: Any = None  # The `Values` that a base class keeps.
+    _scout: Scout | None = None  # It takes some of the steps, by the setting `scouting`.
 
     needs_next_action: ClassVar[bool] = False
     """Whether to choose the next action before each update, as SARSA does."""
@@ -43,6 +45,8 @@ class Rule(Part):
     """Whether it reads `Step.chance`. In a user's class, that is found out."""
     learns_offline: ClassVar[bool] = True
     """Whether it can learn from actions that somebody else chose."""
+    learns_from_scout: ClassVar[bool] = True
+    """Whether it can learn from a scout's whole walk, and not only from the last step on."""
     makes_updates: ClassVar[bool] = True
     """Whether it moves estimates one by one, so that there is something to trace."""
 
@@ -108,10 +112,12 @@ class Rule(Part):
 
     def now(self, rate: Rate, state: int) -> float:
         """The value that a number or a schedule has at present, in `state`."""
-        return value_of(rate, self._tally.steps, self._tally.visits(state))
+        return self.after(rate, self._tally.visits(state))
 
     def after(self, rate: Rate, visits: int) -> float:
         """The value that it has at present, for something with this many earlier visits."""
+        if isinstance(rate, HorizonDecay):
+            return rate.over(self._tally.horizon(self.gamma), int(visits))
         return value_of(rate, self._tally.steps, int(visits))
 
     @functools.cached_property
@@ -171,6 +177,13 @@ class Rule(Part):
 
     def _close_episode(self, state: int, terminated: bool) -> None:
         self.end_episode(state, terminated)
+
+    def _make_way(self, state: int) -> None:
+        """The scout is about to act, so what follows is no part of the rule's own return."""
+        self._close_episode(state, False)
+
+    def _start_from(self, state: int, action: int) -> None:
+        """The scout has chosen this as the first step of the rule's next leg."""
 
     def _report(self, step: Step, old: float, target: float, size: float, new: float) -> None:
         if self.watcher.watches:

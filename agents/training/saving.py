@@ -44,6 +44,7 @@ def run_setup(agent: "Agent") -> tuple[frozenset[str], dict[str, str]]:
 
 def save(agent: "Agent", path: PathLike) -> None:
     """Write `agent` to exactly `path`. A failure leaves any earlier file there as it was."""
+    agent._refresh()  # So that its parts are those that its settings call for.
     arrays: Arrays = {}
     ours, forms = agent._made
     settings = agent.settings | agent._settings_to_save()

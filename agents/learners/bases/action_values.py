@@ -14,12 +14,13 @@ from ...parts.indexing import by_action
 from ...parts.leaders import Leaders
 from ...parts.network import Network
 from ...parts.part import declare
-from ...parts.schedules import Exponential, Rate, StepDecay, VisitDecay
+from ...parts.schedules import Exponential, HorizonDecay, Linear, Rate, StepDecay, VisitDecay
 from ...parts.step import NO_ACTION, UNKNOWN, Step
 from ...parts.values import Values
 from ...training.settings import Optional, Setting, fraction, one_of, schedule
 from ...training.spaces import is_vector
 from .estimating import StepSize, TracingAgent
+from .scouting import ScoutingAgent
 
 KIND_OF = {"epsilon": "epsilon-greedy", "temperature": "softmax", "bonus": "optimism"}
 SHARED_STEP_SIZE = VisitDecay(0.15, 0.02, half_life=500)
@@ -37,7 +38,7 @@ class Amount(Setting[Rate]):
         raise ValueError(f"{self.name} applies to exploration={kind!r}, not {agent.exploration!r}")
 
 
-class ActionValueAgent(TracingAgent):
+class ActionValueAgent(ScoutingAgent, TracingAgent):
     """Keeps estimates `q` and explores around their greedy policy. A subclass adds `update`.
 
     Settings:
@@ -53,13 +54,16 @@ class ActionValueAgent(TracingAgent):
     stored = declare(q="_estimates", leaders="_leaders")
 
     learning_rate = StepSize(
-        VisitDecay(1, 0, half_life=12),
-        network=VisitDecay(0.8, 0, half_life=8),
+        HorizonDecay(1, half_life=8, share=0.3),
+        network=HorizonDecay(0.8, half_life=8, share=0.3),
         shared=SHARED_STEP_SIZE,
     )
     exploration = Setting("epsilon-greedy", one_of(*BEHAVIOURS), fixed=True)
     epsilon = Amount(
-        StepDecay(1, 0.1, half_life=15_000), fraction, network=VisitDecay(1, 0.1, half_life=100)
+        StepDecay(1, 0.1, half_life=15_000),
+        fraction,
+        network=VisitDecay(1, 0.1, half_life=100),
+        scouted=StepDecay(1, 0.1, half_life=3000),
     )
     temperature = Amount(Exponential(0.35, 0.01, half_life=11_000), schedule())
     bonus = Amount(3.0, schedule())
@@ -200,6 +204,10 @@ class ActionValueAgent(TracingAgent):
         if self.steps == 0:
             self._adopt_solution()
 
+    def _make_way(self, state: int) -> None:
+        if self.on_policy or self.needs_next_action or not self.learns_from_scout:
+            self._close_episode(state, False)
+
     def _amount(self, state: int) -> float:
         """ε, the temperature or the bonus."""
         if self.epsilon is not None:
@@ -255,11 +263,21 @@ class OnPolicyAgent(ActionValueAgent):
     on_policy = True
 
     learning_rate = StepSize(
-        VisitDecay(0.5, 0, half_life=90),
-        network=VisitDecay(0.5, 0, half_life=60),
+        HorizonDecay(0.5, half_life=90, share=0.3),
+        network=HorizonDecay(0.5, half_life=60, share=0.3),
+        scouted=HorizonDecay(1, half_life=8, share=0.3),
         shared=SHARED_STEP_SIZE,
     )
-    exploration = Setting("softmax", one_of(*BEHAVIOURS), fixed=True, shared="epsilon-greedy")
+    exploration = Setting(
+        "softmax",
+        one_of(*BEHAVIOURS),
+        fixed=True,
+        shared="epsilon-greedy",
+        scouted="epsilon-greedy",
+    )
     epsilon = Amount(
-        StepDecay(0.7, 0, half_life=7000), fraction, network=VisitDecay(1, 0.05, half_life=400)
+        StepDecay(0.7, 0, half_life=7000),
+        fraction,
+        network=VisitDecay(1, 0.05, half_life=400),
+        scouted=Linear(0.3, 0, steps=10_000),
     )

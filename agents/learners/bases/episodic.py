@@ -16,6 +16,7 @@ class EpisodicAgent(WithoutTraces, Agent):
     """Keeps each episode and learns at its end. A subclass adds `estimate` and `learn_from`."""
 
     stored = declare("episode")
+    learns_from_scout = False
 
     def estimate(self, state: int) -> float:
         """The return expected from `state`, which completes an episode that was cut there."""

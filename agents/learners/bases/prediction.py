@@ -8,7 +8,7 @@ import gymnasium as gym
 from ...parts.arrays import Floats
 from ...parts.indexing import by_state
 from ...parts.part import declare
-from ...parts.schedules import VisitDecay
+from ...parts.schedules import HorizonDecay, VisitDecay
 from ...parts.step import UNKNOWN, Step
 from ...parts.values import Values
 from ...planning import policy_probabilities, read_policy
@@ -70,7 +70,7 @@ class PredictionAgent(TracingAgent):
 
     policy = PolicySetting()
     learning_rate = StepSize(
-        VisitDecay(1, 0, half_life=10), shared=VisitDecay(0.2, 0, half_life=100)
+        HorizonDecay(1, half_life=5, share=0.6), shared=VisitDecay(0.2, 0, half_life=100)
     )
 
     def value(self, state: int) -> float:

@@ -16,10 +16,14 @@ from ...parts.step import Step
 from ...training.settings import Computed, Setting, fraction, schedule
 from ...training.spaces import is_vector
 from ...training.watching import Credited
-from .estimating import EstimatingAgent
+from .scouting import Scouting, ScoutingAgent
+
+NO_START = -1
+SHRINK = 0.003  # With a scout, the share of θ that a step of size 1 takes back.
+PATIENCE = 0.997  # With a scout, the most that a step which pays nothing keeps of a value.
 
 
-class SoftmaxPolicyAgent(EstimatingAgent):
+class SoftmaxPolicyAgent(ScoutingAgent):
     """Acts with π(a | s) ∝ exp θ(s, a), and keeps state values to judge its actions by.
 
     Settings:
@@ -32,16 +36,24 @@ class SoftmaxPolicyAgent(EstimatingAgent):
     stored = declare(
         **{"actor": "_actor", "gradient": "_gradient", "optimizer": "_optimizer"},
         **{"values": "_estimates", "value_updates": "_value_updates"},
+        **{"actor_start": "_actor_start", "critic_start": "_critic_start"},
     )
-    learns_offline = False
+    learns_offline = learns_from_scout = False
 
-    learning_rate = Setting(StepDecay(0.12, 0, half_life=100_000), schedule(), network=0.15)
+    scouting = Scouting(StepDecay(1, 0.2, half_life=2_000_000))
+    learning_rate = Setting(
+        StepDecay(0.12, 0, half_life=100_000),
+        schedule(),
+        network=0.15,
+        scouted=VisitDecay(0.3, 0, half_life=3000),
+    )
     normalize = Setting(True, unless=("learning_rate",))
     value_learning_rate = Setting(
         VisitDecay(1, 0.05, half_life=4),
         fraction,
         network=VisitDecay(1, 0.02, half_life=4),
         shared=VisitDecay(0.15, 0.005, half_life=30),
+        scouted=VisitDecay(1, 0.1, half_life=4),
     )
 
     # What a rule can use.
@@ -56,6 +68,12 @@ class SoftmaxPolicyAgent(EstimatingAgent):
 
     def move_value_toward(self, step: Step, target: float) -> None:
         """V(s) ← V(s) + α (target - V(s))."""
+        if self._scout is not None:
+            if self._critic_start == step.state * self.n_actions + step.action:
+                self._critic_start = NO_START  # That action was not π's, so it says nothing of V.
+                return
+            if step.reward == 0 and self.gamma > PATIENCE and not step.terminated:
+                target *= PATIENCE / self.gamma  # Or waiting would look as good as going on.
         earlier = self._tally.episodes
         if self._value_updates is not None:
             earlier = self._value_updates[step.state]
@@ -70,6 +88,11 @@ class SoftmaxPolicyAgent(EstimatingAgent):
         slopes = self.chances(state)
         if self._credited is not None:
             self._credited.add(state, action, self._actor.value(state, action), slopes[action])
+        if self._scout is not None and self._actor_start == state * self.n_actions + action:
+            # π did not choose it. Moving only its own θ brings back an action that π has dropped.
+            self._actor_start = NO_START
+            for a in range(self.n_actions):
+                slopes[a] = 0.0
         for a in range(self.n_actions):
             slopes[a] = weight * ((1.0 if a == action else 0.0) - slopes[a])
         self._add_slopes(state, slopes)
@@ -87,6 +110,8 @@ class SoftmaxPolicyAgent(EstimatingAgent):
         """θ ← θ + α · gradient, and start a new gradient."""
         if self.normalize:
             self._optimizer.rescale(self._gradient)
+        if self._scout is not None:
+            self._gradient.shrink(self._actor.weights, self._actor.n_inputs, SHRINK)
         self._gradient.add_to(self._actor.weights)
         if self._credited is not None:
             self._report_ascent(self._credited)
@@ -145,12 +170,15 @@ class SoftmaxPolicyAgent(EstimatingAgent):
 
     def _assemble(self) -> None:
         self._actor = self._new_values(self._choices.legal, 0.0, normalize=False)
-        self._gradient, self._optimizer = Gradient(self._actor.weights), RMSProp(self._actor)
+        self._gradient = Gradient(self._actor.weights)
+        self._optimizer = RMSProp(self._actor, by_weight=self._representation.features is None)
+        self._actor_start = self._critic_start = NO_START  # The scout's pair, until each meets it.
         self._estimates = self._new_values(None, 0.0, normalize=True)
         is_finite = self.observations.is_finite
         self._value_updates = np.zeros(self.n_states, np.int64) if is_finite else None
         self._counts_episodes = bool(self._representation.hidden)
         self._credited: Credited | None = None
+        super()._assemble()
 
     def _refresh(self) -> None:
         super()._refresh()
@@ -163,8 +191,13 @@ class SoftmaxPolicyAgent(EstimatingAgent):
         """`policy[state]` and `values[state]`, for compiled code."""
         return self._choices.first_best(self._actor.row(state)), self.value(state)
 
+    def _start_from(self, state: int, action: int) -> None:
+        self._actor_start = self._critic_start = state * self.n_actions + action
+
     def _add_slopes(self, state: int, slopes: Floats) -> None:
-        visits = self._tally.episodes if self._counts_episodes else self._tally.visits(state)
+        visits = self._tally.visits(state)
+        if self._scout is None and self._counts_episodes:
+            visits = self._tally.episodes
         size = self.after(self.learning_rate, visits)
         self._actor.add_gradient(self._gradient, state, slopes, size)
 
