@@ -9,7 +9,7 @@ from .bases.action_values import OnPolicyAgent
 class Sarsa(OnPolicyAgent):
     """Learns the q of its own behaviour: q(s, a) moves toward r + γ q(s', a').
 
-    The next action a' is chosen before the update, and is then really taken.
+    The next action a' is chosen before the update, and is then taken, unless a scout takes over.
     """
 
     needs_next_action = True

@@ -108,11 +108,11 @@ class Log:
         truncated = rows["truncated"].to_numpy(bool) if "truncated" in rows else changes
         last = terminated | truncated | changes
         last[-1] = True
-        after_the_last = np.where(terminated, NO_ACTION, column("next_action", np.int64, NO_ACTION))
+        announced = np.where(terminated, NO_ACTION, column("next_action", np.int64, NO_ACTION))
         steps = Recording(
             *(states, actions, column("reward", float), next_states),
             *(terminated, truncated & ~terminated, last),
-            np.where(last, after_the_last, np.roll(actions, -1)),
+            np.where(last | (announced != NO_ACTION), announced, np.roll(actions, -1)),
             *(column("chance", float, np.nan), rows.index.to_numpy(), self.locate),
         )
         steps.refuse(next_states == MISSING, lambda _: "the next_state is missing")

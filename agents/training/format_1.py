@@ -114,8 +114,7 @@ def _convert_values(state: State, agent: Any) -> None:
         state[f"{name}.scale"] = state["estimator.scale"]
         state["value_updates"] = state["tally.state_counts"].copy()
     if "squares" in state:
-        each = [state["squares"] / agent.n_actions] * agent.n_actions
-        state["optimizer.fading"] = np.stack([*each, state["samples"]], axis=1)
+        state["optimizer.fading"] = np.stack([state["squares"], state["samples"]], axis=1)
     if "gradient.rows" in state:
         visits = state["tally.state_counts"] if "squares" in state else state["tally.episodes"]
         visits = np.broadcast_to(visits, len(state["gradient.rows"]))

@@ -62,9 +62,9 @@ def test_a_traced_replay(saved):
     [
         (ga.QLearning, {}),
         (ga.Sarsa, {}),
-        (ga.SarsaLambda, {}),
+        (ga.SarsaLambda, {"scouting": 0}),
         (ga.ExpectedSarsa, {}),
-        (ga.MonteCarloControl, {}),
+        (ga.MonteCarloControl, {"scouting": 0}),
         (ga.TDPrediction, {"policy": "random"}),
         (ga.MonteCarloPrediction, {"policy": OPTIMAL}),
     ],

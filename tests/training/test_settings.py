@@ -66,7 +66,7 @@ def test_the_exploration_follows_from_the_setting_that_is_given():
 
 
 def test_a_number_that_is_given_means_what_it_does_in_the_textbook():
-    sarsa, reinforce = build(ga.Sarsa), build(ga.Reinforce)
+    sarsa, reinforce = build(ga.Sarsa, exploration="softmax"), build(ga.Reinforce)
     assert sarsa.relative
     assert reinforce.normalize
     sarsa.temperature = reinforce.learning_rate = 0.5

@@ -4,7 +4,10 @@ import ast
 from collections.abc import Iterable
 from typing import Any
 
-SCHEDULES = {name.lower(): name for name in ("Linear", "Exponential", "StepDecay", "VisitDecay")}
+SCHEDULES = {
+    name.lower(): name
+    for name in ("Linear", "Exponential", "StepDecay", "VisitDecay", "HorizonDecay")
+}
 
 
 def read_values(typed: str) -> list[Any]:

@@ -171,7 +171,7 @@ class SoftmaxPolicyAgent(ScoutingAgent):
     def _assemble(self) -> None:
         self._actor = self._new_values(self._choices.legal, 0.0, normalize=False)
         self._gradient = Gradient(self._actor.weights)
-        self._optimizer = RMSProp(self._actor, by_weight=self._representation.features is None)
+        self._optimizer = RMSProp(self._actor, by_weight=False)
         self._actor_start = self._critic_start = NO_START  # The scout's pair, until each meets it.
         self._estimates = self._new_values(None, 0.0, normalize=True)
         is_finite = self.observations.is_finite
@@ -190,6 +190,13 @@ class SoftmaxPolicyAgent(ScoutingAgent):
     def _verdict(self, state: int) -> tuple[int, float]:
         """`policy[state]` and `values[state]`, for compiled code."""
         return self._choices.first_best(self._actor.row(state)), self.value(state)
+
+    def _fit_scout(self) -> None:
+        before = self._scout
+        super()._fit_scout()
+        if self._scout is not before and self._representation.features is None:
+            # A scout keeps trying ruinous actions, whose errors would drown those of the others.
+            self._optimizer = RMSProp(self._actor, by_weight=self._scout is not None)
 
     def _start_from(self, state: int, action: int) -> None:
         self._actor_start = self._critic_start = state * self.n_actions + action
