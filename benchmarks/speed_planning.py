@@ -56,7 +56,7 @@ def measure() -> Iterator[Comparison]:
     yield compare("4x3 world", load_world("4x3", gamma=GAMMA).mdp, [*modified(5, 20), EXACT])
     for name, walls in ("corridors", {}), ("walls", {"walls": 0.2}), ("open field", {"walls": 0}):
         yield from growth(name, [maze(side, side, **walls) for side in (101, 319, 1009)])
-        yield scoring(name, maze(633, 633, **walls))
+        yield scoring(name, maze(319, 319, **walls))
 
 
 def growth(name: str, worlds: Sequence[World]) -> Iterator[Comparison]:
@@ -68,10 +68,10 @@ def growth(name: str, worlds: Sequence[World]) -> Iterator[Comparison]:
 
 
 def scoring(name: str, world: World) -> Comparison:
-    """The gap of an agent that has barely begun, once the world is solved."""
+    """The gap of an agent that has barely begun, by a scorer that has solved the world."""
     agent, scorers = QLearning(world, seed=0).learn(STEPS), [Scorer(world) for _ in range(2)]
     training = best_seconds(lambda: QLearning(world, seed=0).learn(STEPS), 2)
-    assert all(scorer.best_return < np.inf for scorer in scorers)  # Solves it, off the clock.
+    assert all(scorer.gap(scorer.solution) == 0 for scorer in scorers)  # Off the clock.
     ours = best_seconds(lambda: scorers.pop().gap(agent), 2)  # A scorer remembers its gaps.
     work = f"a poor policy's gap: {world.width}x{world.height} {name}"
     return Comparison(work, f"training it for {STEPS:,} steps", ours, training)

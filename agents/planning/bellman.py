@@ -13,15 +13,12 @@ def backup(mdp: MDP, values: Floats, gamma: float) -> tuple[Floats, Floats]:
 
     An unavailable action has a q of -inf, and a state with no action is worth 0.
     """
+    values = np.ascontiguousarray(values, np.float64)
+    if values.shape != (mdp.n_states,):
+        raise ValueError(f"values must have shape ({mdp.n_states},), not {values.shape}")
     q, best = np.empty((mdp.n_states, mdp.n_actions)), np.empty(mdp.n_states)
-    _backup(outcomes_of(mdp), _by_state(mdp, values), float(gamma), q, best)
+    _backup(outcomes_of(mdp), values, float(gamma), q, best)
     return q, best
-
-
-def _by_state(mdp: MDP, values: Floats) -> Floats:
-    if np.shape(values) != (mdp.n_states,):
-        raise ValueError(f"values must have shape ({mdp.n_states},), not {np.shape(values)}")
-    return np.require(values, np.float64, ("C", "W"))
 
 
 @kernel

@@ -109,6 +109,8 @@ class PolicyReader:
         )
 
     def _from_text(self, text: str) -> Policy:
+        if not text.strip():
+            raise ValueError("the policy is empty")
         if text == "random":
             return uniform(self.available)
         try:

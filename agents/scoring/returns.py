@@ -47,7 +47,7 @@ def _solved_return(problem: Problem, policy: Policy, best: Floats, floor: float)
     mdp, chances = problem.mdp, as_chances(policy, problem.mdp.available)
     reached = reachable(mdp, chances.ravel() > 0, mdp.scored_start)
     size, top = max(NEAREST, int(np.count_nonzero(mdp.scored_start))), from_start(mdp, best)
-    while floor > -math.inf and 2 * size <= len(reached):
+    while floor > -math.inf and 8 * size <= len(reached):
         if (bound := _return_within(problem, chances, reached[:size], best)) < floor:
             return -math.inf
         if (top - bound) * (len(reached) / size) ** 1.5 < top - floor:  # It will not get there.

@@ -78,7 +78,7 @@ def test_each_form_gives_the_same_policy(form, source):
         ("→ → → .\n↑ ↑ .\n↑ ← ← ← ←", "3 or 4 or 5 entries"),
         ("→ → → .\n↑ # ? .\n↑ ← ← ←", r"\(3, 2\): '\?' is not an action"),
         ("sideways", "not 'sideways'"),
-        ("", "not ''"),
+        ("", "is empty"),
         ({8: "up"}, r"reaches \(1, 3\), but has no entry"),
         ({(0, 0): "up"}, "off the map"),
         ({8: "up", (1, 1): "left"}, r"two entries for \(1, 1\)"),

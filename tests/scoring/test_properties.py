@@ -5,7 +5,12 @@ import itertools
 import numpy as np
 import pytest
 
-from gridworld_agents.planning import NoFiniteValueError, evaluate_policy, expected_steps
+from gridworld_agents.planning import (
+    NoFiniteValueError,
+    evaluate_policy,
+    expected_steps,
+    horizon_values,
+)
 from gridworld_agents.scoring import Scorer, returns
 from gridworld_env import World, make_env, maze
 from tests.planning.reference import random_mdp
@@ -90,9 +95,18 @@ def test_a_policy_that_reaches_many_states_goes_to_the_solver(settings):
 
 
 def test_a_trap_near_the_start_settles_the_gap_without_the_far_states(monkeypatch):
-    scorer, sizes, real = Scorer(maze(60, 60, walls=0)), [], returns._return_within
-    policy = np.where(np.arange(3600) % 60, 3, 2)  # Left and then down, to the start's corner.
+    scorer, sizes, real = Scorer(maze(70, 70, walls=0)), [], returns._return_within
+    policy = np.where(np.arange(4900) % 70, 3, 2)  # Left and then down, to the start's corner.
     monkeypatch.setattr(returns, "_return_within", lambda *a: sizes.append(len(a[2])) or real(*a))
     gap = scorer.gap(0.99 * np.eye(4)[policy] + 0.0025)
     assert sizes[-1] == returns.NEAREST
     assert gap == scorer.gap("left") > 1000
+
+
+def test_a_start_that_is_worth_next_to_nothing_is_still_scored_exactly():
+    world = maze(70, 70, walls=0.2, gamma=0.8, step_reward=0)
+    scorer, (values, q) = Scorer(world), horizon_values(world, 2000)
+    assert scorer.best_return == pytest.approx(world.mdp.start @ values, rel=1e-10, abs=0)
+    assert scorer.best_return < 1e-15
+    assert scorer.scaled(scorer.gap(q.argmax(axis=1))) < 1e-9
+    assert scorer.scaled(scorer.gap("left")) == pytest.approx(1)

@@ -10,9 +10,9 @@ from ..arrays import ROUNDING, Floats, Indices
 from .elimination import policy_values
 from .graph import mixes_quickly
 from .improvement import TRUSTED_STEPS, choose_a_way_out, error_per_residual, improve
-from .mixing import modified_policy_iteration, relax
+from .mixing import modified_policy_iteration, sweep_policy_values
 from .problem import Problem
-from .sweeps import COARSEST, settle
+from .sweeps import COARSEST, SMALL, polish, settle
 from .table import Packed, pack
 
 LARGE = 2_000  # From this many nodes, sweeps usually evaluate a policy sooner than elimination.
@@ -45,6 +45,11 @@ def optimise(problem: Problem, method: Method, tol: float) -> Optimum:
     elif mixes and problem.gamma == 1:
         method = iterate_policies
     error = method(packed, tol, residuals) if len(packed.values) else 0.0
+    if tol == 0 and problem.gamma < 1 and len(packed.values) > SMALL and not mixes:
+        # A discount can leave a far start worth less than the rounding of the values at the goal.
+        sizes = abs(packed.state_values())
+        if sizes @ problem.mdp.scored_start < COARSEST * sizes.max():
+            polish(packed)
     return Optimum(packed.state_values(), packed.chosen_rows(), residuals, error)
 
 
@@ -111,6 +116,6 @@ def _confirm_sweeps(packed: Packed, residual: float) -> bool:
 def _evaluate_by_sweeps(packed: Packed) -> bool:
     """Bring the values to those of the policy, to rounding. Return whether that worked."""
     if packed.mixes:
-        return relax(packed.table, packed.choices, packed.values) < np.inf
+        return sweep_policy_values(packed.table, packed.choices, packed.values)
     only = packed.table._replace(first_choice=packed.choices, end_choice=packed.choices + 1)
     return settle(dataclasses.replace(packed, table=only), 0.0, []) is not None

@@ -38,32 +38,43 @@ def modified_policy_iteration(
         if changes[-1] <= max(goal, ROUNDING * abs(values).max()):
             return values, rows
         # Evaluate roughly while the policy is still changing much.
-        enough, before = changes[-1] * min(ROUGH, changes[-1] / changes[0]), values.copy()
-        if (left := relax(chain, chain.first_choice, values, goal, enough)) == np.inf:
+        share, before = min(ROUGH, changes[-1] / changes[0]), values.copy()
+        if share == ROUGH or can_end:
+            remedy = _remedy(chain, chain.first_choice)
+        left = _relax(chain, chain.first_choice, values, remedy, goal, share * changes[-1])
+        if left == np.inf:
             break
         moved = values - before  # No q can have gained on another by more than the span of this.
         drift = moved.max(initial=0.0) - moved.min(initial=0.0) if can_end else np.ptp(moved)
     return None
 
 
-def relax(
-    table: Table, choices: Indices, values: Floats, goal: float = 0.0, enough: float = 0.0
-) -> float:
-    """Sweep a policy's values until the change is within `goal` or `enough`, and return it.
+def sweep_policy_values(table: Table, choices: Indices, values: Floats) -> bool:
+    """Bring `values` to those of a policy, to rounding. Return whether that worked."""
+    return _relax(table, choices, values, _remedy(table, choices), 0.0, 0.0) < np.inf
 
-    It is inf if they stall. Only a change within `goal` is also a bound on the residual.
-    """
+
+def _remedy(table: Table, choices: Indices) -> Floats | None:
+    """What to add to the values for each unit by which a sweep raised their mean."""
     # An error of e in every state would make one sweep change the values by -e × `removed`.
-    removed = np.zeros(len(values))
+    removed = np.zeros(len(choices))
     _sweep(table._replace(rewards=table.leaks), removed, choices, removed, np.inf)
-    if (mean_removed := removed.mean()) * TRUSTED_STEPS < 1:
-        return np.inf
-    remedy = (1 - removed) / mean_removed
+    mean = removed.mean()
+    return (1 - removed) / mean if mean * TRUSTED_STEPS >= 1 else None
+
+
+def _relax(
+    table: Table, choices: Indices, values: Floats, remedy: Floats | None, goal: float, rough: float
+) -> float:
+    """Sweep until the change is within `goal` or `rough`, and return it; inf if it stalls.
+
+    Only a change within `goal` is also a bound on the residual.
+    """
     changes: list[float] = []
-    while not _stalled(changes):
+    while remedy is not None and not _stalled(changes):
         change, goal_in_reach = _sweep(table, values, choices, remedy, goal)
         changes.append(change)
-        if change <= max(goal_in_reach, enough):
+        if change <= max(goal_in_reach, rough):
             return change
     return np.inf
 

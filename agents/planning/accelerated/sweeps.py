@@ -61,6 +61,16 @@ def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
     return None
 
 
+def polish(packed: Packed) -> None:
+    """Go on until each value is down to its own rounding, and not just that of the largest."""
+    n_nodes, front = len(packed.values), min(STRIDE, len(packed.layers) - 1)
+    state = packed.table, packed.layers, packed.values, packed.choices, np.array((0, front, front))
+    patience, settled = n_nodes * (ROUNDS + 4 * math.isqrt(n_nodes)), False
+    while patience > 0 and not settled:
+        settled, _, visits = _sweep_window(*state, 0.0, min(patience, CHUNK), np.empty(1024))
+        patience -= visits
+
+
 @inline
 def sweep_greedily(table: Table, values: Floats, choices: Indices, start: int, stop: int) -> float:
     """Give each node in turn its best choice and that choice's value. Return the largest change."""
@@ -71,7 +81,8 @@ def sweep_greedily(table: Table, values: Floats, choices: Indices, start: int, s
             value = choice_value(table, values, choice)
             if value > best:
                 best, best_choice = value, choice
-        change = max(change, abs(best - values[node]))
+        moved = abs(best - values[node])
+        change = max(change, moved if moved > ROUNDING / 8 * abs(best) else 0.0)
         values[node], choices[node] = best, best_choice
     return change
 
