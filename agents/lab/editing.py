@@ -16,6 +16,7 @@ from ..files import replacing
 SLIDERS = "step_reward", "slip", "gamma"
 LONGEST_SIDE = 50
 MOST_BRANCHES = 200_000  # Places that cliffs and jumps lead to, summed over the cells.
+LARGEST_REWARD = 1e12
 MOST_FILE_BYTES = 100_000
 
 FLOOR, START = Tile("floor"), Tile("start")
@@ -29,6 +30,8 @@ built_in = functools.cache(load_world)
 def checked(world: World) -> World:
     """`world`, if it is small enough to be solved at every edit."""
     _check_size(world.width, world.height)
+    if max(abs(world.cell_rewards).max(), abs(world.settings.bump_reward)) > LARGEST_REWARD:
+        raise ValueError(f"The lab takes rewards of up to {LARGEST_REWARD:g} either way")
     near_cliffs = min(world.floor.sum(), len(world.moves) * world.cliffs.sum())
     if near_cliffs * world.starts.sum() + sum(map(len, world.jumps.values())) > MOST_BRANCHES:
         raise ValueError("Cliffs and jumps lead to too many cells for the lab. Mark fewer starts")

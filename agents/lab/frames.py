@@ -5,7 +5,7 @@ import time
 from ..scoring import Scorer
 from .runs import Run
 
-FRAME_SECONDS = 0.04
+FRAME_SECONDS = 0.025
 SEEN = 16  # The last steps of a frame are watched, so that there is an update to show.
 
 

@@ -38,10 +38,10 @@ class Witness(Watcher):
         self.step: Step | None = None
         self.update: dict[str, Any] | None = None
         self.ascent: dict[str, Any] | None = None
-        self.updates = 0  # Made in the latest step.
+        self.updates = self.ascents = 0  # Made in the latest step.
 
     def stepped(self, step: Step) -> None:
-        self.step, self.updates = step, 0
+        self.step, self.updates, self.ascents = step, 0, 0
 
     def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
         self.updates += 1
@@ -54,8 +54,10 @@ class Witness(Watcher):
     def ascended(
         self, state: int, action: int, old: float, new: float, was: float, chance: float
     ) -> None:
-        numbers = {"theta": (old, new), "chance": (was, chance)}
-        self.ascent = {"state": state, "action": action, **numbers}
+        self.ascents += 1
+        if self.ascents == 1:
+            numbers = {"theta": (old, new), "chance": (was, chance)}
+            self.ascent = {"state": state, "action": action, **numbers}
 
 
 class Run:
@@ -148,7 +150,9 @@ class Run:
     def adopt(self, other: "Run") -> bool:
         """Take the settings of `other`, unless one that differs cannot change mid-run."""
         ours, theirs = self.given, other.given
-        differing = {name for name in ours | theirs if ours.get(name) != theirs.get(name)}
+        differing = {
+            name for name in ours | theirs if repr(ours.get(name)) != repr(theirs.get(name))
+        }
         declared, before = self.agent.declared_settings(), self.agent.settings
         if any(name not in declared or declared[name].fixed for name in differing):
             return False
@@ -186,7 +190,7 @@ class Run:
         agent = self.agent
         if agent.predicts:
             return float(scorer.value_error(agent.values, agent.policy))  # type: ignore[attr-defined]
-        return scorer.gap(agent.policy)
+        return scorer.gap(agent.policy) if scorer.solution else math.nan
 
     def mark(self, scorer: Scorer) -> None:
         """Add a point to the curve if one is due. They are closest just after a change."""

@@ -67,6 +67,10 @@ class Lab(anywidget.AnyWidget):
 
     def choose(self, cls: type[Agent], **settings: Any) -> None:
         """Put a new agent of this class on screen."""
+        if "gamma" in settings:
+            raise TypeError(
+                "in the lab gamma is the world's: lab.world = lab.world.replace(gamma=...)"
+            )
         self._session.enter(0, _checked(cls), **settings)
         self._session.show("learn")
         self.refresh()

@@ -83,6 +83,7 @@ def test_an_odd_world_gets_a_message_and_work_goes_on(lab, mode, intent, message
         ({"do": "paint", "states": list(range(12)), "kind": "wall"}, "one cell of floor"),
         ({"do": "paint", "states": [-1], "kind": "wall"}, "no state -1"),
         ({"do": "paint", "states": [0], "kind": "exit", "reward": "x"}, "reward"),
+        ({"do": "slide", "name": "step_reward", "value": -1e300}, "rewards of up to"),
         ({"do": "resize", "width": 10**9}, "1 to 50 cells a side"),
         ({"do": "resize", "height": 0}, "1 to 50 cells a side"),
         ({"do": "slide", "name": "gamma", "value": 2}, "gamma"),

@@ -23,6 +23,7 @@ export class Board {
   scene;
   /** @type {number | null} The cell that the keyboard is on. */
   #cursor = null;
+  #drawn = "";
   frame = { left: 0, top: 0, size: 1 };
   title = h("div", "title");
   summary = h("div", "summary");
@@ -92,6 +93,18 @@ export class Board {
   /** @param {Scene} scene */
   show(scene) {
     const { world } = (this.scene = scene);
+    const { clientWidth, clientHeight } = this.canvas;
+    const theme = getComputedStyle(this.canvas).colorScheme;
+    const picture = JSON.stringify([
+      scene,
+      this.#cursor,
+      theme,
+      clientWidth,
+      clientHeight,
+      devicePixelRatio,
+    ]);
+    if (picture === this.#drawn) return; // The exact answer stands still while an agent learns.
+    this.#drawn = picture;
     const { pen, palette, width, height, em } = prepare(this.canvas);
     const [margin, above] = [1.5 * em, world.wind ? 1.2 * em : 0];
     const fit = Math.min(

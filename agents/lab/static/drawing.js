@@ -162,7 +162,10 @@ export function draw(pen, palette, { left, top, size }, scene) {
   /** The start's corner, and any reward of the cell's own. @param {number} state */
   function corners(state) {
     const [x, y] = centre(state);
-    const [reward, tab] = [world.rewards[state], size * (size > 60 ? 0.32 : 0.52)];
+    const [reward, tab] = [
+      world.rewards[state],
+      size * (size <= 60 ? 0.52 : q && actions.length > 4 ? 0.16 : 0.32),
+    ];
     if (kinds[state] === "start") {
       pen.fillStyle = palette("start");
       pen.beginPath();
@@ -203,7 +206,7 @@ export function draw(pen, palette, { left, top, size }, scene) {
   /** @param {number} state */
   function wrong(state) {
     const [x, y] = centre(state);
-    const radius = Math.max(4, size * 0.105);
+    const radius = Math.max(3, size * 0.105);
     const [bx, by, arm] = [x + half - radius * 1.2, y - half + radius * 1.2, radius * 0.38];
     outline(state, "wrong");
     disc(bx, by, radius, "wrong");

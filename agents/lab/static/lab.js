@@ -177,6 +177,7 @@ export function mount(parent, host) {
     top.show(view);
     edit.show(view);
     shown.show(triangles[view.mode] ? "q" : "values");
+    shown.element.hidden = view.runs?.every((run) => !run.layer.q) ?? false;
     if (view.plan) plan.show(view, view.plan);
     if (view.runs) learn.show(view, view.runs);
     else fill(sums, ...backup(view));
@@ -184,9 +185,7 @@ export function mount(parent, host) {
   }
 
   function showBoards() {
-    const all = scenes(
-      view,
-      triangles[view.mode],
+    const all = scenes(view, triangles[view.mode] && !shown.element.hidden,,
       learn.pickers.map(({ title }) => title),
     );
     // A lone map that is not wide has more room with the backup beside it than below it.

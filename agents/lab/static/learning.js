@@ -170,8 +170,11 @@ export function learning(link, current, runButton) {
     }
     fill(updates, ...runs.map((run) => update(world, run, runs.length > 1)));
     const [{ steps, episodes }] = runs;
-    const measures = new Set(runs.map((run) => (run.predicts ? "Value error" : "Gap")));
-    write(measure, [...measures].join(" and "));
+    const predictors = runs.filter((run) => run.predicts).length;
+    write(
+      measure,
+      predictors === runs.length ? "Value error" : predictors ? "Gap, value error" : "Gap",
+    );
     const finished = runs.length > 1 ? "" : ` · ${counted(episodes, "episode")}`;
     write(tally, counted(steps, "step") + finished);
     const rate = speed(steps) && pace() > 1000 ? sample.rate : pace();
@@ -199,6 +202,10 @@ export function standing({ predicts, score, steps, layer: { wrong, unseen } }) {
     score !== null &&
       `${predicts ? "value error" : "gap"} ${brief(Math.abs(score) < 1e-9 ? 0 : score, 2)}`,
   ];
-  if (wrong && steps) parts.push(`✕ ${wrong.length} wrong`, !!unseen && `${unseen} unvisited`);
+  if (wrong && steps)
+    parts.push(
+      wrong.length ? `✕ ${wrong.length} wrong` : "none wrong",
+      !!unseen && `${unseen} unvisited`,
+    );
   return parts.filter(Boolean).join(" · ");
 }
