@@ -18,10 +18,21 @@ LARGEST_COUNT = 500  # Of planning steps, hidden units and the like, so that no 
 def make(cls: type[Agent], world: World, given: Mapping[str, Any]) -> Agent:
     """An agent with the `given` settings, among which a policy may be "optimal"."""
     settings = {
-        name: _best_policy(world) if is_optimal(name, value) else value
-        for name, value in given.items()
+        name: value_iteration(world).policy if is_optimal(name, value) else value
+        for name, value in feasible(world, given).items()
     }
     return cls(world, **settings)
+
+
+def feasible(world: World, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Where no policy is optimal the page says so, and a random one lets the work go on."""
+    optimal = [name for name, value in given.items() if is_optimal(name, value)]
+    try:
+        if optimal:
+            value_iteration(world)
+    except NoFiniteValueError:
+        return {**given, **dict.fromkeys(optimal, "random")}
+    return dict(given)
 
 
 def is_optimal(name: str, value: object) -> bool:
@@ -70,10 +81,3 @@ def check(agent: Agent, name: str, value: object) -> None:
         most = max(LARGEST_COUNT, 10 * default) if isinstance(default, int) else LARGEST_COUNT
         if value > most:
             raise ValueError(f"In the lab, {name} is at most {most:,}")
-
-
-def _best_policy(world: World) -> Any:
-    try:
-        return value_iteration(world).policy
-    except NoFiniteValueError:  # The page says that there is no answer, and editing goes on.
-        return "random"

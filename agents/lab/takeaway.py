@@ -99,7 +99,7 @@ def _planning(planner: Planner) -> list[str]:
 
 def _learning(run: Run, label: str, name: str) -> list[str]:
     run.note()
-    world, given = run.origin
+    world, given = run.origin[0], forms.feasible(*run.origin)
     cls = ("ga." if run.cls in AGENTS.values() else "") + run.cls.__name__
     lines = [f"world = {_world(world, name)}", f"{label} = {_call(cls, 'world', given)}"]
     for event in run.journal:
@@ -125,7 +125,7 @@ def _learning(run: Run, label: str, name: str) -> list[str]:
 
 def _train(run: Run, source: list[str]) -> list[str] | None:
     names = [name for name, cls in AGENTS.items() if cls is run.cls]
-    given = dict(run.origin[1])
+    given = forms.feasible(*run.origin)
     is_typable = all(isinstance(value, str | int | float) for value in given.values())
     if not (names and is_typable) or any(event.kind != "learn" for event in run.journal):
         return None

@@ -191,3 +191,10 @@ def test_the_command_reproduces_learning(lab, edit, tmp_path, monkeypatch):
     with pytest.raises(SystemExit, match="0"):
         cli.main([*shlex.split(takeaway["command"])[1:], "--save", "agent.npz"])
     assert_same(ga.load("agent.npz", lab.session.world), lab.session.runs[0].agent)
+
+
+def test_a_predictor_goes_on_where_no_policy_is_optimal(lab):
+    lab.do("choose", slot=0, agent="td")
+    lab.do("slide", name="step_reward", value=0.1)
+    lab.train(10)
+    assert_same(rerun(lab)["agent"], lab.session.runs[0].agent)

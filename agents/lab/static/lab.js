@@ -185,7 +185,9 @@ export function mount(parent, host) {
   }
 
   function showBoards() {
-    const all = scenes(view, triangles[view.mode] && !shown.element.hidden,,
+    const all = scenes(
+      view,
+      triangles[view.mode] && !shown.element.hidden,
       learn.pickers.map(({ title }) => title),
     );
     // A lone map that is not wide has more room with the backup beside it than below it.
