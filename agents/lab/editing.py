@@ -45,8 +45,10 @@ def tiles_of(world: World) -> list[Tile]:
 
 def paint(world: World, states: Iterable[int], kind: str, reward: float = 1.0) -> World:
     """Make these cells floor, walls, cliffs, starts, or exits that pay `reward`."""
-    plain = {tile.kind: tile for tile in SYMBOLS}
-    tile = (plain | {"exit": Tile("exit", checks.number("an exit's reward", reward))})[kind]  # type: ignore[index]
+    kinds: dict[str, Tile] = {tile.kind: tile for tile in SYMBOLS}
+    tile = (
+        Tile("exit", checks.number("an exit's reward", reward)) if kind == "exit" else kinds[kind]
+    )
     tiles = tiles_of(world)
     for state in states:
         tiles[checked_state(world, state)] = tile

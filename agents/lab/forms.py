@@ -17,7 +17,7 @@ LARGEST_COUNT = 500  # Of planning steps, hidden units and the like, so that no 
 
 def make(cls: type[Agent], world: World, given: Mapping[str, Any]) -> Agent:
     """An agent with the `given` settings, among which a policy may be "optimal"."""
-    settings = {
+    settings: dict[str, Any] = {
         name: value_iteration(world).policy if is_optimal(name, value) else value
         for name, value in feasible(world, given).items()
     }

@@ -112,7 +112,7 @@ def backup_at(world: World, values: Floats, state: int) -> list[dict[str, Any]]:
 
 def ties(q: Floats) -> Flags:
     """The best actions, apart from rounding."""
-    return np.isclose(q, q.max(axis=-1, keepdims=True), rtol=1e-9, atol=0)
+    return np.asarray(np.isclose(q, q.max(axis=-1, keepdims=True), rtol=1e-9, atol=0))
 
 
 def same_spaces(world: World, other: World) -> bool:

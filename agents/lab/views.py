@@ -126,7 +126,7 @@ def _arrows(chosen: Flags) -> Integers:
 def _likeliest(world: World, policy: Any) -> Flags:
     policy = np.asarray(policy)
     if policy.ndim == 1:
-        return np.eye(len(world.moves), dtype=bool)[policy]
+        return np.asarray(policy[:, None] == np.arange(len(world.moves)))
     return np.asarray(policy == policy.max(axis=1, keepdims=True))
 
 

@@ -30,9 +30,10 @@ class Lab(anywidget.AnyWidget):
 
     _esm = (STATIC / "widget.js").read_text(encoding="utf-8")
     _files = traitlets.Dict().tag(sync=True)
+    _shell: Any = None
 
     def __init__(self, world: Source = "4x3", agents: Iterable[type[Agent]] = ()) -> None:
-        classes = [agents] if isinstance(agents, type) else agents
+        classes: Iterable[Any] = [agents] if isinstance(agents, type) else agents
         own = {_checked(cls).__name__: cls for cls in classes}
         self._session = Session(as_world(world), _name(world, "My world"), own)
         files = [path for path in STATIC.iterdir() if path.suffix in (".js", ".css")]
@@ -80,8 +81,9 @@ class Lab(anywidget.AnyWidget):
         self.send({"reply": None})
 
     def close(self) -> None:
-        if shell := vars(self).pop("_shell", None):
-            shell.events.unregister("post_run_cell", self.refresh)
+        if self._shell:
+            self._shell.events.unregister("post_run_cell", self.refresh)
+            self._shell = None
         super().close()
 
     def __repr__(self) -> str:
