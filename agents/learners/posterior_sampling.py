@@ -7,7 +7,7 @@ from ..training.settings import Setting, number
 from .bases.modelling import ModellingAgent
 
 MOST_PATIENCE = 0.99  # A drawn world is full of loops that seem to pay, so it needs a discount.
-LONGEST_TRIAL = 200  # Steps of an episode after which a new world may be drawn regardless.
+SHORTEST_TRIAL, LONGEST_TRIAL = 30, 200  # Steps before a world is dropped in mid-episode.
 
 
 class PosteriorSampling(ModellingAgent):
@@ -17,7 +17,8 @@ class PosteriorSampling(ModellingAgent):
 
     Settings:
         growth: a world is kept until the steps taken have grown by this share, which keeps long
-            runs quick. With 0, as in the paper, each episode has its own.
+            runs quick, or until soon after an action's first try has refuted it. With 0, as
+            in the paper, each episode has its own.
     """
 
     stored = declare("posterior", "drawn_at", "tried_then")
@@ -38,17 +39,14 @@ class PosteriorSampling(ModellingAgent):
     def update(self, step: Step) -> None:
         self.counts.add(step)
         is_over = step.terminated or step.truncated or (self.episode_steps + 1) % LONGEST_TRIAL == 0
-        if is_over and self.steps - self.drawn_at >= self.patience():
+        kept = self.steps - self.drawn_at
+        is_refuted = self.counts.n_tried > self.tried_then and self.growth > 0
+        is_due = is_over and kept >= self.growth * self.steps
+        if is_due or (is_refuted and kept >= max(SHORTEST_TRIAL, self.growth * self.visit_counts.size)):
             spread = self.largest_reward if self.largest_reward > 0 else 1.0
             self.posterior.draw(self.counts, self._choices.draws, spread)
             self.posterior.solve(self.counts, min(self.gamma, MOST_PATIENCE))
             self.drawn_at, self.tried_then = self.steps, self.counts.n_tried
-
-    def patience(self) -> float:
-        """The steps for which a world is kept: fewer, while new actions are still being found."""
-        if self.counts.n_tried > self.tried_then:
-            return self.growth * min(self.steps, 5 * self.n_states * self.n_actions)
-        return self.growth * self.steps
 
     def prepare(self, steps: int) -> int:
         steps = super().prepare(steps)

@@ -12,7 +12,7 @@ from .legal import Legal
 from .model import END, CountedModel
 from .part import Part, declare
 
-VAGUENESS = 0.25  # The shape of the prior over the variance of rewards.
+VAGUENESS = 0.1  # The shape of the prior over the variance of rewards.
 MOST_SWEEPS = 100
 TOLERANCE = 1e-3  # Of the largest value.
 

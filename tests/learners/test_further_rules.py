@@ -107,7 +107,9 @@ def test_the_posterior_has_the_means_that_the_counts_give():
     first, second, tried, untried = np.transpose(samples)
     assert np.mean([first, second, tried], axis=1) == approx([0.6, 0.3, 0.6 + 1.2], abs=0.04)
     assert first.std() == approx(np.sqrt(0.24 / 11), rel=0.08)
-    assert scipy.stats.kstest(untried, scipy.stats.t(df=0.5, scale=4).cdf).pvalue > 0.001
+    edges = np.array([-400, -4, 0, 4, 40])  # An untried action's reward has Student's distribution.
+    shares = (untried[:, None] < edges).mean(axis=0)
+    assert shares == approx(scipy.stats.t(df=0.2, scale=4).cdf(edges), abs=0.04)
 
 
 def test_posterior_sampling_solves_the_deep_sea_where_epsilon_greedy_cannot():
