@@ -22,7 +22,7 @@ class ModelBased(ModellingAgent):
 
     stored = declare("curiosity", "behaviour", "next_plan", "passive")
 
-    policy = PolicySetting(otherwise=lambda agent: agent.plan.policy)  # type: ignore[assignment]
+    policy = PolicySetting(otherwise=lambda agent: agent.plan.policy)
 
     def setup(self) -> None:
         given = self.settings["policy"]

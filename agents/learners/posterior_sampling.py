@@ -42,7 +42,9 @@ class PosteriorSampling(ModellingAgent):
         kept = self.steps - self.drawn_at
         is_refuted = self.counts.n_tried > self.tried_then and self.growth > 0
         is_due = is_over and kept >= self.growth * self.steps
-        if is_due or (is_refuted and kept >= max(SHORTEST_TRIAL, self.growth * self.visit_counts.size)):
+        if is_due or (
+            is_refuted and kept >= max(SHORTEST_TRIAL, self.growth * self.visit_counts.size)
+        ):
             spread = self.largest_reward if self.largest_reward > 0 else 1.0
             self.posterior.draw(self.counts, self._choices.draws, spread)
             self.posterior.solve(self.counts, min(self.gamma, MOST_PATIENCE))

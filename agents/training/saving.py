@@ -191,7 +191,7 @@ def _describe(env: gym.Env[Any, Any]) -> dict[str, str | None]:
         mdp = MDP.from_env(env)
         moves = mdp.start, mdp.offsets, mdp.next_states, mdp.probabilities
         noise = () if mdp.reward_noise is None else (mdp.reward_noise,)
-        outcomes = *moves, mdp.rewards, mdp.terminated, *noise
+        outcomes: tuple[Any, ...] = *moves, mdp.rewards, mdp.terminated, *noise
         # Single precision, so that rounding on another machine does not make another world.
         parts = (part.astype("<f4" if part.dtype == float else "<i8") for part in outcomes)
         table = hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:12]

@@ -49,7 +49,7 @@ class Numbering:
         digits = zip(np.unravel_index(index, self.sizes), self.starts, strict=True)
         return _element(self.space, (digit + start for digit, start in digits))
 
-    def map(self, function: Callable[[Any], int], states: Any) -> Any:
+    def map(self, function: Callable[[Any], Any], states: Any) -> Any:
         """Apply `function` to what `encode` returned, be it one state or a batch."""
         return np.vectorize(function, otypes=[np.int64])(states)
 
@@ -71,7 +71,7 @@ class Vectors:
         self.example = self.encode(np.zeros(space.shape).clip(space.low, space.high))
         self.n_features = len(self.example) - n_actions
 
-    def encode(self, observation: Any) -> Floats:
+    def encode(self, observation: Any) -> Any:
         """A vector for one observation, or a row for each in a batch."""
         given, shape = np.asarray(observation, np.float64), self.space.shape
         if given.shape != shape:
@@ -87,7 +87,7 @@ class Vectors:
             raise ValueError(f"the observation {observation!r} must give only finite numbers")
         return vector
 
-    def map(self, function: Callable[[Any], int], states: Floats) -> Any:
+    def map(self, function: Callable[[Any], Any], states: Floats) -> Any:
         """Apply `function` to what `encode` returned, be it one state or a batch."""
         if states.ndim == 1:
             return function(states)
@@ -121,7 +121,7 @@ class Encoded(Numbering):
             else self.encoding.observation(index)
         )
 
-    def map(self, function: Callable[[Any], int], states: Any) -> Any:
+    def map(self, function: Callable[[Any], Any], states: Any) -> Any:
         return (self.vectors if is_vector(states) else super()).map(function, states)  # type: ignore[union-attr]
 
 

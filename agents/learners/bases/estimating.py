@@ -119,7 +119,7 @@ class TracingAgent(EstimatingAgent):
     initial_value = Setting(0.0, number(), fixed=True)
 
     def _default(self, setting: Setting[Any]) -> Any:
-        if setting is TracingAgent.traces and not self._representation.is_binary:
+        if setting is vars(TracingAgent)["traces"] and not self._representation.is_binary:
             return "accumulating"
         return super()._default(setting)
 

@@ -31,6 +31,8 @@ class ModellingAgent(Agent):
     python_only = Agent.python_only | {"_latest"}
     makes_updates = False
 
+    _latest: dict[object, Plan]
+
     def prepare(self, steps: int) -> int:
         return self.counts.make_room(steps)
 
@@ -65,7 +67,7 @@ class ModellingAgent(Agent):
 
     def _fit_env(self) -> None:
         super()._fit_env()
-        self._latest: dict[object, Plan] = {}
+        self._latest = {}
 
     def _solve_despite_loops(self, model: MDP) -> Plan:
         """At γ = 1 a model can hold endless loops that the world lacks. Discount only those."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from ...parts.arrays import Floats
 from ...parts.indexing import by_state
@@ -42,7 +43,7 @@ class PolicySetting(Setting[Any]):
 
 def policy_table(agent: Agent, policy: Any) -> Floats:
     """The chance of each action in each state."""
-    return _read(policy_probabilities, agent, policy)
+    return np.asarray(_read(policy_probabilities, agent, policy))
 
 
 def _read(reader: Any, agent: Agent, policy: Any) -> Any:
