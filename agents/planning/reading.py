@@ -208,7 +208,7 @@ class PolicyReader:
             else:
                 mixed[state] = choice
         if not mixed:
-            return actions
+            return np.asarray(actions)
         chances = certain(actions, self.n_actions)
         chances[list(mixed)] = list(mixed.values())
         return chances

@@ -132,7 +132,7 @@ class Scorer:
         costs, ruinous = self._finite_costs
 
         def total(block: Floats) -> Any:
-            sums = (block * costs).sum(axis=1)
+            sums = (block * costs).cumsum(axis=1)[:, -1]  # In order, as a sweep's kernel adds.
             return np.where(block[:, ruinous].any(axis=1), np.inf, sums) if len(ruinous) else sums
 
         return _by_blocks(total, counts.reshape(*counts.shape[:-2], self.costs.size))

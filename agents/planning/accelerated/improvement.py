@@ -42,7 +42,7 @@ def improve(table: Table, values: Floats, choices: Indices) -> float:
         residual = max(residual, abs(best - values[node]))
         if best - kept > ROUNDING * (abs(best) + abs(table.rewards[best_choice])):
             choices[node] = best_choice
-    return residual
+    return float(residual)
 
 
 @kernel
@@ -75,4 +75,4 @@ def error_per_residual(table: Table, values: Floats, tol: float) -> tuple[float,
     steps = 1 / least_leak
     if least_fall > 0:
         steps = min(steps, (ceiling - lowest + 2 * tol) / least_fall)
-    return max(steps, 1.0), size
+    return float(max(steps, 1.0)), float(size)  # NumPy's floats would warn of inf × 0.
