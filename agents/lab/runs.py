@@ -1,7 +1,6 @@
 """One agent's life in the lab: its training in short slices, and a journal of all that was done."""
 
 import contextlib
-import functools
 import math
 import threading
 import time
@@ -18,7 +17,7 @@ from ..training.agent import Agent
 from ..training.watching import Watcher
 from . import forms
 from .driving import Driver
-from .warming import in_background
+from .warming import compile_ahead
 
 SLICE_SECONDS = 0.01
 CURVE_GROWTH, MOST_POINTS = 0.05, 800
@@ -42,12 +41,14 @@ class Witness(Watcher):
 
     def stepped(self, step: Step) -> None:
         self.step, self.updates, self.ascents = step, 0, 0
+        if self.update:
+            self.update["age"] += 1
 
     def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
         self.updates += 1
         if self.updates == 1:
             numbers = {"old": old, "target": target, "size": step_size, "new": new}
-            self.update = {"step": step._asdict(), **numbers}
+            self.update = {"step": step._asdict(), "age": 0, **numbers}
         if self.update:
             self.update["others"] = self.updates - 1
 
@@ -97,10 +98,7 @@ class Run:
         self.park()
         self.mark(scorer)
         if unseen and self._compiling is None:
-            # A twin waits for the compiler, while the agent goes on in plain Python.
-            engine = "gymnasium" if self.given.get("engine") == "gymnasium" else "compiled"
-            twin = functools.partial(self.cls, self.world, engine=engine, **agent.settings)
-            self._compiling = in_background(lambda: twin().learn(0))
+            self._compiling = compile_ahead(agent)
         if unseen := unseen and not self.is_compiling:
             self.witness = Witness()
         steps = min(steps, self._slices[unseen], self._next_point - agent.steps)
@@ -148,28 +146,24 @@ class Run:
             self.origin = world, self.origin[1]
 
     def adopt(self, other: "Run") -> bool:
-        """Take the settings of `other`, unless one that differs cannot change mid-run."""
-        ours, theirs = self.given, other.given
-        differing = {
-            name for name in ours | theirs if repr(ours.get(name)) != repr(theirs.get(name))
-        }
-        declared, before = self.agent.declared_settings(), self.agent.settings
-        if any(name not in declared or declared[name].fixed for name in differing):
+        """Assign the settings that `other` was given differently, if the agent allows it."""
+        agent, wanted = self.agent, other.agent.settings
+        declared, asked = agent.declared_settings(), _differing(self.given, other.given)
+        if any(name not in declared or declared[name].fixed for name in asked):
             return False
-        # A fixed flag that only follows another setting stays as it is, as when that is assigned.
-        changed = {
-            name: value
-            for name, value in other.agent.settings.items()
-            if repr(value) != repr(before[name]) and name not in forms.TAKE_POLICIES
-            if not (declared[name].fixed and declared[name].unless)
-        }
-        if any(declared[name].fixed for name in changed):
-            return False
+        # Assigning one setting may turn off another that follows it, so those come last.
+        followers = [name for name, each in declared.items() if each.unless and not each.fixed]
         self._begin_change()
-        for name, value in changed.items():
-            setattr(self.agent, name, value)
-        self.given, self._compiling = theirs, None
-        self.note()
+        assigned = {}
+        for name in asked + followers:
+            if name in _differing(agent.settings, wanted):
+                try:
+                    setattr(agent, name, wanted[name])
+                except ValueError:  # As for a temperature, where it explores by epsilon.
+                    return False
+                assigned[name] = wanted[name]
+        self.journal.append(Event("set", assigned))
+        self.given, self._noted, self._compiling = other.given, (agent.steps, agent.settings), None
         return True
 
     def note(self) -> None:
@@ -218,3 +212,7 @@ class Run:
             yield
         finally:
             self.agent.watcher = Watcher()
+
+
+def _differing(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[str]:
+    return [name for name in {**ours, **theirs} if repr(ours.get(name)) != repr(theirs.get(name))]

@@ -1,6 +1,7 @@
 """Compiling in the background, while the lab goes on in plain Python."""
 
 import contextlib
+import copy
 import functools
 import threading
 from collections.abc import Callable
@@ -10,11 +11,12 @@ from gridworld_env import maze
 from ..planning import policy_steps
 from ..planning.kernels import eagerly
 from ..scoring import Scorer
+from ..training.agent import Agent
 
 NAME = "lab compiler"
 
 
-def in_background(job: Callable[[], object]) -> threading.Thread:
+def _in_background(job: Callable[[], object]) -> threading.Thread:
     def attempt() -> None:
         with contextlib.suppress(Exception), eagerly():  # The real work will report any fault.
             job()
@@ -29,9 +31,18 @@ def is_compiling() -> bool:
     return any(thread.name == NAME for thread in threading.enumerate())
 
 
+def compile_ahead(agent: Agent) -> threading.Thread:
+    """Have a copy wait for the compiler, so that `agent` can go on meanwhile."""
+    try:
+        twin = copy.deepcopy(agent)
+    except TypeError:  # It holds a file or the like, and so would not compile.
+        return _in_background(lambda: None)
+    return _in_background(lambda: twin.learn(0))
+
+
 @functools.cache
 def warm_planners() -> threading.Thread:
-    return in_background(_plan)
+    return _in_background(_plan)
 
 
 def _plan() -> None:

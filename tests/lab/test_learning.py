@@ -84,7 +84,7 @@ def test_changes_mid_run_keep_what_was_learned_where_they_can(lab):
     assert (agent.epsilon, agent.gamma, agent.env.unwrapped.world.gamma) == (0.3, 0.5, 0.5)
     assert (lab.view["runs"][0]["steps"], lab.view["runs"][0]["changes"]) == (50, [50])
     lab.do("tune", slot=0, name="epsilon", value=None)
-    assert agent.epsilon == ga.QLearning("4x3").epsilon
+    assert agent.settings == ga.QLearning("4x3").settings
     for intent in (
         {"do": "tune", "slot": 0, "name": "seed", "value": 1},
         {"do": "resize", "width": 5},
@@ -198,3 +198,9 @@ def test_a_predictor_goes_on_where_no_policy_is_optimal(lab):
     lab.do("slide", name="step_reward", value=0.1)
     lab.train(10)
     assert_same(rerun(lab)["agent"], lab.session.runs[0].agent)
+
+
+def test_another_kind_of_exploration_needs_a_new_agent(lab):
+    lab.train(5)
+    assert "starts again" in lab.reply("tune", slot=0, name="temperature", value=0.5)["note"]
+    assert lab.session.runs[0].agent.exploration == "softmax"

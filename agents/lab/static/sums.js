@@ -82,6 +82,7 @@ export function update(world, run, named) {
   if (step && step.reward !== null) {
     story += ` led to ${step.terminated ? "the end" : cellName(world, step.next_state)} and paid ${signed(step.reward)}`;
   }
+  if (update?.age) story = `${counted(update.age, "step")} ago, ${story}`;
   if (update?.others) story += `; ${counted(update.others, "more update")}`;
   return h(
     "div",

@@ -8,7 +8,7 @@
  * @typedef {{state: number, action: number, reward: Maybe, next_state: number,
  *   terminated: boolean}} Step
  * @typedef {{step: Step, old: number, target: Maybe, size: Maybe, new: number,
- *   others: number}} Update
+ *   others: number, age: number}} Update
  * @typedef {{name: string, text: string, given: boolean, choices: (string | boolean)[]}} Field
  * @typedef {{chance: number, reward: number, state: number, value: Maybe}} Term
  * @typedef {{state: number, sums: {q: number, best: boolean, terms: Term[], more: number}[]}} Backup
