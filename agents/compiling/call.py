@@ -1,10 +1,11 @@
 """Calls an object's `run` method, which takes two integers, as machine code."""
 
+import contextlib
 import functools
 import hashlib
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from .objects import Compilable, CompileError
 from .reach import Reach
 from .records import GENERATOR, Constant, Layout, Plan, Record
 
+Run = Callable[[int, int], None]
 _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _OWN_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()
 
@@ -90,13 +92,13 @@ def _text(kind: Any) -> Any:
     return kind.text if isinstance(kind, Constant) else kind
 
 
-def compiled_run(thing: Compilable) -> Callable[[int, int], None]:
+def compiled_run(thing: Compilable, instead: Run | None = None) -> Run:
     """`thing.run` as machine code, for one call. New code is compiled or loaded here.
 
     Users' code stops wherever Python might act differently, such as on an overflow or a division
-    by zero. Then the call is undone and made again as plain Python, which settles it.
+    by zero. Then the call is undone, and made to `instead` or else to `thing.run` as plain Python.
     """
-    plain: Callable[[int, int], None] = thing.run  # type: ignore[attr-defined]
+    plain: Run = thing.run  # type: ignore[attr-defined]
     if jit.DISABLED:
         return plain
     record = Record(thing)
@@ -116,9 +118,30 @@ def compiled_run(thing: Compilable) -> Callable[[int, int], None]:
         else:
             return program.plan.unpack(words, record)
         undo()
-        return plain(first, second)
+        return (instead or plain)(first, second)
 
     return run
+
+
+@contextlib.contextmanager
+def compiled_calls(thing: Compilable) -> Iterator[Run]:
+    """`thing.run` as machine code, for many quick calls. Its numbers are stale until the end.
+
+    Nothing can be undone, so it must have none of the users' code.
+    """
+    record = Record(thing)
+    program = program_for(record)
+    words = program.plan.pack(record)
+    try:
+        yield functools.partial(program.load(), words.ctypes.data)
+    finally:
+        program.plan.unpack(words, record)
+
+
+def reaches_users_code(thing: Compilable) -> bool:
+    """Whether `thing.run` may come to a function or a class that a user wrote."""
+    program = program_for(Record(thing))
+    return program.is_theirs or program.checks_all
 
 
 def refuse_shared_constants(record: Record) -> None:

@@ -15,7 +15,7 @@ LINE = 64  # Bytes in a cache line.
 
 
 def _compiled_copy(thing: Any, number: Any) -> Callable[..., Any]:
-    from .backend.object_types import in_record
+    from .backend.intrinsics import in_record
 
     return lambda thing, number: in_record(thing, number)
 

@@ -23,6 +23,7 @@ class Compilable:
 
     python_only: ClassVar[frozenset[str]] = frozenset()
     never_changes: ClassVar[frozenset[str]] = frozenset()  # Numbers to compile in as constants.
+    counts_from_zero: ClassVar[bool] = False  # Its methods index with no negative variable.
 
 
 class CompileError(TypeError):

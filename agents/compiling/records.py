@@ -16,7 +16,7 @@ class Array(NamedTuple):
     """An array's form. Its words are its address, its shape and, unless contiguous, its strides."""
 
     dtype: np.dtype[Any]
-    shape: tuple[int | None, ...]  # The sizes that are compiled in.
+    shape: tuple[int | None, ...]  # The width of its rows is compiled in, if it is a constant.
     is_contiguous: bool
     is_writable: bool
 
@@ -43,7 +43,7 @@ class Hidden(NamedTuple):
 class Layout(NamedTuple):
     """An object's class, and the kind of each attribute that the code names."""
 
-    cls: type
+    cls: type[Compilable]
     fields: tuple[tuple[str, Any], ...]
 
 
@@ -73,6 +73,8 @@ class Record:
         self.values: list[Any] = []  # One for each word.
         self.shared: list[Any] = []  # The arrays and generators, which must stay alive.
         self._positions = {id(part): position for position, part in enumerate(self.parts)}
+        fixed = [vars(part).get(name) for part in self.parts for name in part.never_changes]
+        self._fixed_sizes = {size for size in fixed if type(size) is int}
         self.layouts = tuple(map(self._lay_out, self.parts))
 
     def _lay_out(self, part: Compilable) -> Layout:
@@ -87,7 +89,7 @@ class Record:
             elif kind and name not in fixed and (kind is not int or -(2**63) <= value < 2**63):
                 values.append(value)
             elif type(value) is np.ndarray and _is_plain(value):
-                kind = self._array(value, [attributes.get(size) for size in fixed])
+                kind = self._array(value)
             elif id(value) in self._positions:
                 kind = Part(self._positions[id(value)])
                 values.append(0)
@@ -104,11 +106,12 @@ class Record:
             fields.append((name, kind))
         return Layout(cls, tuple(fields))
 
-    def _array(self, array: Any, fixed_sizes: list[Any]) -> Array:
+    def _array(self, array: Any) -> Array:
         flags, shape = array.flags, array.shape
         self.values += (array.ctypes.data, *shape, *(() if flags.c_contiguous else array.strides))
         self.shared.append(array)
-        known = (None, *[size if size in fixed_sizes else None for size in shape[1:]])
+        width = shape[-1] if len(shape) > 1 and shape[-1] in self._fixed_sizes else None
+        known = (None,) * (len(shape) - 1) + (width,)
         return Array(array.dtype, known, flags.c_contiguous, flags.writeable)
 
 

@@ -12,7 +12,7 @@ from ..parts.schedules import OfSteps, Schedule
 from .engines import Engine
 from .own_code import is_users
 
-SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.3, 2.5
+SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.25, 1.3
 _plain_seconds: dict[type, float] = defaultdict(float)  # So that many short runs add up.
 
 
@@ -32,7 +32,7 @@ class Compilation:
             return False
         if not self.insists and has_users_code(engine.agent) and (reason := obstacle(engine)):
             return self.refuse(engine, reason)
-        return (self.insists or steps == 0 or is_ready(engine)) and self.attempt(engine)
+        return is_ready(engine) or ((self.insists or steps == 0) and self.attempt(engine))
 
     def from_now_on(self, engine: Engine, spent: float, to_come: float) -> bool:
         """Whether to change over, after `spent` more seconds of plain Python."""

@@ -15,6 +15,7 @@ from .engines import NEVER, Engine
 STRETCH_SECONDS = 0.05
 GROWTH = 64  # The most that a stretch grows by.
 FIRST_COMPILED = 2048  # Steps.
+SETTLED = 4096  # The steps of plain Python that follow a stretch that compiled code gave up.
 
 
 def train(
@@ -61,7 +62,12 @@ def train(
 
 def _advance(engine: Engine, step: int, episode: int, compiled: bool, may_compile: bool) -> float:
     """Run one stretch, and return its seconds. Ctrl-C and SIGTERM wait for it."""
-    run = compiled_run(engine) if compiled else engine.run
+
+    def settle(step: int, episode: int) -> None:
+        """Compiled code has met something in users' code that only Python can decide."""
+        engine.run(min(step, engine.tally.steps + SETTLED), episode)
+
+    run = compiled_run(engine, settle) if compiled else engine.run
     with signals_held(), interpreted(may_compile or not engine.agent.computes_heavily):
         began = time.perf_counter()
         run(step, episode)

@@ -24,6 +24,7 @@ class Rule(Part):
     """
 
     stored = declare(tally="_tally", choices="_choices")
+    never_changes = frozenset({"n_actions"})
 
     n_states: int
     n_actions: int

@@ -23,7 +23,7 @@ from ..subset import outside_objection
 from . import faithful, guard
 from .folding import Folder
 from .lowering import Library, Lower, References
-from .object_types import SAME, Function
+from .object_types import SAME, Function, ObjectType
 
 _READING = [
     untyped.ExtractByteCode,
@@ -175,6 +175,8 @@ class Specialised:
         with context.push_code_library(library):
             lower = Lower(context, library, descriptor, state.func_ir, metadata=state.metadata)
             lower.is_checked = self.is_checked
+            if self.args and isinstance(self.args[0], ObjectType) and not self.flags.boundscheck:
+                lower.counts_from_zero = self.args[0].layout.cls.counts_from_zero
             lower.lower()
         return descriptor, library
 

@@ -9,6 +9,7 @@ from numba import types
 from numba.core import cgutils, codegen, ir, lowering
 from numba.core.runtime import context as runtime
 from numba.core.runtime.nrtdynmod import incref_decref_ty
+from numba.core.typing import signature
 from numba.np import arrayobj
 
 from .. import subset
@@ -52,7 +53,7 @@ class References(runtime.NRTContext):  # type: ignore[misc]
 class Lower(lowering.Lower):  # type: ignore[misc]
     """Adds our own kinds of call, and stops where Python's numbers might act differently."""
 
-    is_checked = False
+    is_checked = counts_from_zero = False
 
     def lower_inst(self, statement: Any) -> None:
         is_field = isinstance(statement, ir.SetAttr) and isinstance(
@@ -84,6 +85,34 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         if self.is_checked and expression.op == "unary" and kind == types.int64:
             self.stop_if(self.builder.icmp_signed("==", result, WORD(-(2**63))))
         return result
+
+    def lower_getitem(self, kind: Any, expression: Any, array: Any, index: Any, call: Any) -> Any:
+        if not (unsigned := self.unsigned(call)):
+            return super().lower_getitem(kind, expression, array, index, call)
+        given = [self.cast(*pair) for pair in zip((array, index), call.args, strict=True)]
+        item = self.context.get_function(operator.getitem, unsigned)(self.builder, given)
+        return self.context.cast(self.builder, item, call.return_type, kind)
+
+    def lower_setitem(self, array: Any, index: Any, item: Any, call: Any) -> Any:
+        if not (unsigned := self.unsigned(call)):
+            return super().lower_setitem(array, index, item, call)
+        given = [self.cast(*pair) for pair in zip((array, index, item), call.args, strict=True)]
+        return self.context.get_function(operator.setitem, unsigned)(self.builder, given)
+
+    def unsigned(self, call: Any) -> Any:
+        """The signature with an unsigned index, if it may have one: that is not tested for < 0."""
+        array, index, *rest = call.args
+        if not (self.counts_from_zero and isinstance(array, types.Array)):
+            return None
+        if isinstance(index, types.UniTuple) and index.dtype == types.int64:
+            return signature(
+                call.return_type, array, types.UniTuple(types.uint64, len(index)), *rest
+            )
+        return (
+            signature(call.return_type, array, types.uint64, *rest)
+            if index == types.int64
+            else None
+        )
 
     def cast(self, variable: Any, kind: Any) -> Any:
         value, own = self.loadvar(variable.name), self.typeof(variable.name)

@@ -222,16 +222,3 @@ def write(builder: Any, owner: ObjectType, place: Any, name: str, value: Any) ->
         value = builder.zext(value, WORD)
     address = _word(builder, owner, place, name, 0)
     builder.store(value, builder.bitcast(address, value.type.as_pointer()))
-
-
-@extending.intrinsic  # type: ignore[untyped-decorator]
-def in_record(_: Any, owner: ObjectType, number: Any) -> Any:
-    """The same object, that many records further on."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        record, links = (builder.extract_value(args[0], i) for i in (0, 1))
-        size = builder.load(builder.gep(links, [WORD(-1)]))
-        moved = builder.gep(record, [builder.mul(size, args[1])], inbounds=True)
-        return builder.insert_value(args[0], moved, 0)
-
-    return owner(owner, types.int64), generate
