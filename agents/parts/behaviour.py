@@ -29,9 +29,7 @@ class EpsilonGreedy(Behaviour):
     """Any action with chance ε, and otherwise the best."""
 
     def choose(self, q: Floats, amount: float, state: State) -> int:
-        if self.choices.draws.random() < amount:
-            return self.choices.any_action(state)
-        return self.choices.greedy(q)
+        return self.choices.epsilon_greedy(q, amount, state)
 
     def chances(self, q: Floats, amount: float, state: State) -> Floats:
         return self.choices.greedy_chances(q, amount, state)

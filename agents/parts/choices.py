@@ -1,13 +1,34 @@
 """The ways to pick among actions, given a number for each."""
 
+import functools
+import itertools
 import math
+from typing import Any
+
+import numpy as np
+
+from gridworld_env.readonly import freeze
 
 from ..compiling import numbers
 from .arrays import Floats, State
-from .draws import Draws
+from .draws import UNIT, Draws
 from .legal import Legal
 from .part import Part, declare
 from .scratch import Scratch
+from .step import NO_ACTION
+
+FEW = 7  # Actions. Up to this many, every set of them is listed.
+DIGITS = 24  # The last bits of a draw, which break ties. Its first decide whether to explore.
+
+
+@functools.cache
+def _sets(n_actions: int) -> Any:
+    """For each set of actions left out, as bits, a row with the others and, last, their number."""
+    rows = np.zeros((2**n_actions, FEW + 1), np.uint8)
+    for row, left_out in zip(rows, itertools.product((0, 1), repeat=n_actions), strict=True):
+        members = [action for action in range(n_actions) if not left_out[action]]
+        row[: len(members)], row[FEW] = members, len(members)
+    return freeze(rows.ravel())
 
 
 class Choices(Part):
@@ -18,10 +39,16 @@ class Choices(Part):
     """
 
     stored = declare("draws", "legal")
-    never_changes = frozenset({"n_actions"})  # So that the compiler can unroll these loops.
+    counts_from_zero = True
+    never_changes = frozenset({"n_actions", "takes_turns"})  # So that these loops are unrolled.
+
+    takes_turns = False
+    """A run on its own is quickest if the processor guesses at branches and goes ahead. Runs that
+    take turns are quickest with no random branch at all. The result is the same."""
 
     def __init__(self, legal: Legal, draws: Draws) -> None:
         self.legal, self.draws, self.n_actions = legal, draws, legal.n_actions
+        self.sets = _sets(min(legal.n_actions, FEW))
         self.scratch = Scratch(legal.n_actions)
 
     def any_action(self, state: State) -> int:
@@ -61,15 +88,50 @@ class Choices(Part):
 
     def greedy(self, scores: Floats) -> int:
         """The action with the highest score. Ties are broken at random."""
+        bits = self.draws.bits()
+        action = NO_ACTION if self.takes_turns else self.clear_best(scores)
+        return self.any_from(scores, self.largest(scores), bits) if action == NO_ACTION else action
+
+    def epsilon_greedy(self, scores: Floats, epsilon: float, state: State) -> int:
+        """Any available action with chance ε, and otherwise the best."""
+        bits = self.draws.bits()
+        explores = bits * UNIT < epsilon
+        if self.legal.restricted and explores:
+            return self.any_action(state)
+        if not (self.takes_turns or explores):
+            action = self.clear_best(scores)
+            if action != NO_ACTION:
+                return action
+        best = self.largest(scores)
+        return self.any_from(scores, -math.inf if explores else best, bits)
+
+    def clear_best(self, scores: Floats) -> int:
+        """A short cut to the best action, which gives up with `NO_ACTION` on meeting a tie."""
         row = numbers(scores)
-        choice, best, ties = 0, row[0], 1
+        choice, best = 0, row[0]
         for action in range(1, self.n_actions):
             if row[action] > best:
-                choice, best, ties = action, row[action], 1
-            elif row[action] == best:
-                ties += 1
-                if self.draws.random() * ties < 1:  # Each of n tied actions is left with 1/n.
-                    choice = action
+                choice, best = action, row[action]
+            elif not row[action] < best:
+                return NO_ACTION
+        return choice
+
+    def any_from(self, scores: Floats, least: float, bits: int) -> int:
+        """One of the actions that score at least `least`, with equal chances, and no branch."""
+        row, fraction = numbers(scores), bits & ((1 << DIGITS) - 1)
+        if self.n_actions <= FEW:
+            left_out = 0
+            for action in range(self.n_actions):
+                left_out = 2 * left_out + (row[action] < least)
+            at = left_out * (FEW + 1)
+            return int(self.sets[at + (fraction * int(self.sets[at + FEW]) >> DIGITS)])
+        count = choice = 0
+        for action in range(self.n_actions):
+            count += not row[action] < least
+        rank = fraction * count >> DIGITS
+        for action in range(self.n_actions - 1):
+            rank -= not row[action] < least
+            choice += rank >= 0
         return choice
 
     def greedy_chances(self, scores: Floats, epsilon: float, state: State) -> Floats:

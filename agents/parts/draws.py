@@ -8,23 +8,34 @@ from typing import Any
 
 import numpy as np
 
-from gridworld_env.jit import inline
-
 from ..compiling import compiled_as
 from .part import Part, declare
 
 AGENT, ENVIRONMENT, PREDICTION = range(3)  # The streams of one seed.
-BLOCK = 256  # Plain Python works out this many draws at a time.
+BLOCK = 512  # Plain Python works out this many draws at a time.
 SEEDS = 2**60
+UNIT = 2.0**-53
 
 
-@inline
+def _compiled_product(a: Any, b: Any) -> Callable[..., Any]:
+    from ..compiling.backend.intrinsics import folded_product
+
+    return lambda a, b: folded_product(a, b)
+
+
+@compiled_as(_compiled_product)
+def _folded_product(a: Any, b: Any) -> Any:
+    """The high 64 bits of each a · b, xor the low ones."""
+    (a_high, a_low), (b_high, b_low) = ((x >> 32, x & 0xFFFFFFFF) for x in (a, b))
+    middle = a_high * b_low + (a_low * b_low >> 32)
+    carry = (a_low * b_high + (middle & 0xFFFFFFFF)) >> 32
+    return (a_high * b_high + (middle >> 32) + carry) ^ a * b
+
+
 def scramble(position: Any) -> Any:
-    """SplitMix64's output (Steele, Lea and Flood, 2014) for one uint64, or an array of them."""
-    z = position * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return z ^ z >> np.uint64(31)
+    """The output of Wang Yi's wyrand at one uint64 position, or at an array of them."""
+    z = position * np.uint64(0xA0761D6478BD642F)
+    return _folded_product(z, z ^ np.uint64(0xE7037ED1A0B428DB))
 
 
 def first_positions(seeds: list[int], stream: int) -> Any:
@@ -34,44 +45,39 @@ def first_positions(seeds: list[int], stream: int) -> Any:
     return (scramble(numbers) >> np.uint64(2)).astype(np.int64)
 
 
-def _compiled_uniform(draws: Any) -> Callable[..., float]:
-    def uniform(draws: Any) -> float:
-        draws.position += 1
-        return float(np.int64(scramble(np.uint64(draws.position)) >> np.uint64(11)) * 2.0**-53)
-
-    return uniform
-
-
-@compiled_as(_compiled_uniform)
-def _uniform(draws: "Draws") -> float:
+def _compiled_bits(draws: Any) -> int:
     draws.position += 1
-    number, place = divmod(draws.position, BLOCK)
-    if number != draws.block_number:
-        positions = np.arange(BLOCK, dtype=np.uint64) + np.uint64(number * BLOCK)
-        draws.block = ((scramble(positions) >> np.uint64(11)) * 2.0**-53).tolist()
-        draws.block_number = number
-    return draws.block[place]
+    return int(scramble(np.uint64(draws.position)) >> np.uint64(11))
 
 
 class Draws(Part):
     """One stream of random numbers. Its methods are named as those of NumPy's generators are."""
 
     stored = declare("position")
-    python_only = frozenset({"block", "block_number"})
+    python_only = frozenset({"block", "block_start"})
 
     def __init__(self, seed: int | None, stream: int) -> None:
         seed = secrets.randbelow(SEEDS) if seed is None else seed
         self.position = int(first_positions([seed], stream)[0])
-        self.block: list[float] = []
-        self.block_number = -1
+        self.block: list[int] = []
+        self.block_start = -BLOCK
+
+    @compiled_as(lambda self: _compiled_bits)
+    def bits(self) -> int:
+        """A whole number of 53 bits."""
+        self.position = position = self.position + 1
+        if not 0 <= position - self.block_start < BLOCK:
+            positions = np.arange(position, position + BLOCK, dtype=np.uint64)
+            self.block, self.block_start = (scramble(positions) >> 11).tolist(), position
+        return self.block[position - self.block_start]
 
     def random(self) -> float:
         """A number from 0 to just under 1."""
-        return _uniform(self)
+        return self.bits() * UNIT
 
     def below(self, count: int) -> int:
         """A whole number from 0 to `count` - 1."""
-        return int(_uniform(self) * count)
+        return int(self.bits() * UNIT * count)
 
     def standard_normal(self) -> float:
         """By the method of Box and Muller."""

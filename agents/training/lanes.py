@@ -101,11 +101,17 @@ def train_seeds(
     for runs in _slices(len(seeds), n_runs):
         batch = _Batch(job, seeds[runs])
         for noted in _slices(len(marks), n_marks):
-            s = batch.reach(np.array(marks[noted], np.int64))
-            regret = s.regret if costs is not None else np.full_like(s.regret, np.nan)
-            policy = None if job.agent.predicts else s.policy
-            counts = s.steps, s.episodes, s.total_return
-            yield Checkpoints(runs, noted, job.agent, *counts, regret, policy, s.values)
+            sheet, shape = batch.reach(np.array(marks[noted], np.int64)), (len(seeds[runs]), -1)
+            regret = sheet.regret if costs is not None else np.full_like(sheet.regret, np.nan)
+            totals = [
+                x.reshape(shape) for x in (sheet.steps, sheet.episodes, sheet.total_return, regret)
+            ]
+            policy, values = (
+                x.reshape(*shape, job.agent.n_states) for x in (sheet.policy, sheet.values)
+            )
+            yield Checkpoints(
+                runs, noted, job.agent, *totals, None if job.agent.predicts else policy, values
+            )
 
 
 class _Job:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class TableEngine(Engine):
     """Samples the environment's table, draw for draw as its `step` would."""
 
-    compiles = True
+    compiles = counts_from_zero = True
 
     def __init__(self, agent: "Agent", mdp: MDP, draws: Draws, limit: int | None) -> None:
         super().__init__(agent)
@@ -26,13 +26,22 @@ class TableEngine(Engine):
         self.next_states, self.rewards = mdp.next_states, mdp.rewards
         self.terminated, self.noise = mdp.terminated, mdp.reward_noise
         self.start_cumulative = mdp.start_cumulative
+        self.first_start = int(np.searchsorted(mdp.start_cumulative, 0.0, "right"))
 
     def reset(self) -> int:
-        return int(np.searchsorted(self.start_cumulative, self.draws.random(), "right"))
+        u = self.draws.random()
+        if u < self.start_cumulative[self.first_start]:  # Most worlds have no other.
+            return self.first_start
+        return int(np.searchsorted(self.start_cumulative, u, "right"))
 
     def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
         row = state * self.agent.n_actions + action
-        outcome = draw(self.cumulative, self.offsets[row], self.draws.random())
+        u, outcome = self.draws.random(), int(self.offsets[row])
+        if self.agent._choices.takes_turns:  # Most rows need no more, and so no random branch.
+            outcome += int(self.cumulative[outcome] <= u)
+            outcome += int(self.cumulative[outcome] <= u)
+        if self.cumulative[outcome] <= u:
+            outcome = draw(self.cumulative, outcome + 1, u)
         reward = float(self.rewards[outcome])
         if self.noise is not None and self.noise[outcome] > 0:
             reward += float(self.noise[outcome]) * self.draws.standard_normal()

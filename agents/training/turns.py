@@ -23,7 +23,7 @@ class Lane(Compilable):
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.mark, self.due_step, self.due_episode = engine, 0, 0, 0
-        self.has_step = False
+        self.has_step, engine.agent._choices.takes_turns = False, True
         self.state, self.action, self.next_state, self.next_action = 0, 0, 0, 0
         self.reward, self.chance, self.terminated, self.truncated = 0.0, 0.0, False, False
 
@@ -45,27 +45,33 @@ class Lane(Compilable):
 
 
 class Sheet(Compilable):
-    """What is noted at each of some marks of some runs."""
+    """What is noted at each of some marks of some runs, in flat arrays."""
+
+    counts_from_zero = True
 
     def __init__(self, runs: int, marks: int, n_states: int) -> None:
-        self.steps, self.episodes = np.empty((2, runs, marks), np.int64)
-        self.total_return, self.regret = np.empty((2, runs, marks))
-        self.policy = np.empty((runs, marks, n_states), np.int64)
-        self.values = np.empty((runs, marks, n_states))
+        self.n_marks = marks
+        self.steps, self.episodes = np.empty((2, runs * marks), np.int64)
+        self.total_return, self.regret = np.empty((2, runs * marks))
+        self.policy = np.empty(runs * marks * n_states, np.int64)
+        self.values = np.empty(runs * marks * n_states)
 
     def note(self, run: int, mark: int, agent: Any, costs: Floats) -> None:
-        regret, counts = 0.0, agent.visit_counts
+        at, regret, counts = run * self.n_marks + mark, 0.0, agent.visit_counts
         for state in range(agent.n_states):
-            self.policy[run, mark, state], self.values[run, mark, state] = agent._verdict(state)
+            cell = at * agent.n_states + state
+            self.policy[cell], self.values[cell] = agent._verdict(state)
             for action in range(agent.n_actions):
-                count = counts[state, action]
-                regret += count * costs[state, action] if count else 0.0
-        self.steps[run, mark], self.episodes[run, mark] = agent.steps, agent.episodes
-        self.total_return[run, mark], self.regret[run, mark] = agent.total_return, regret
+                count, cost = counts[state, action], costs[state, action]
+                regret += count * (cost if count else 0.0)  # A cost may be infinite.
+        self.steps[at], self.episodes[at] = agent.steps, agent.episodes
+        self.total_return[at], self.regret[at] = agent.total_return, regret
 
 
 class Turns(Compilable):
     """Takes the first `count` copies of `lane` through `marks`. A finished run makes way."""
+
+    counts_from_zero = True
 
     def __init__(
         self, lane: Lane, sheet: Sheet, marks: Integers, costs: Floats, by_episode: bool, most: int
@@ -77,7 +83,8 @@ class Turns(Compilable):
 
     def run(self, turns: int, count: int) -> None:
         runs, turn, busy, by_episode = self.runs, self.turn, self.busy, self.by_episode
-        for _ in range(turns):
+        while turns > 0:
+            turns -= 1
             if not in_copy(self.lane, runs[turn]).take_turn(by_episode):
                 busy = self.reach_mark(turn, busy, count)
                 if busy == 0:
