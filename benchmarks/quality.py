@@ -1,10 +1,13 @@
-"""How good the agents' defaults are: `python -m benchmarks.quality`.
+"""How good the agents' defaults are: `python -m benchmarks.quality [AGENT ...]`.
 
-The score is the exact gap after 50,000 steps, scaled so that 0 is optimal and 1 is no better than
-random play, and averaged over seeds. No default was tuned on these worlds. bettermdptools runs
-with its defaults, the same discount, and as many episodes as end its schedules at about that
-many steps. Its runs are kept in build/, because they take some minutes.
+The score is the exact scaled gap, 0 for an optimal policy and at most 1, as the mean over seeds.
+Each cell holds its mean over a set of worlds, and its value on the worst of them.
+
+With `--peer`, bettermdptools runs with its defaults, the same discount, and as many episodes as
+end its schedules at about 50,000 steps. Its runs are kept in build/, as they take some minutes.
 """
+
+import argparse
 
 import joblib
 import numpy as np
@@ -16,55 +19,78 @@ from gridworld_env.sources import discount
 
 from . import peer_bettermdptools
 from .harness import print_head, print_row
-from .suites import reporting_suite
+from .suites import SUITES
 
-STEPS, SEEDS = 50_000, 20
-LONG_STEPS, LONG_SEEDS = 300_000, range(1000, 1100)
+EARLY, LATE = 50_000, 1_000_000
 PEERS = {"QLearning": "q_learning", "Sarsa": "sarsa"}
-PREDICTORS = [cls for cls in ga.AGENTS.values() if issubclass(cls, ga.PredictionAgent)]
-CONTROLLERS = [cls for cls in ga.AGENTS.values() if cls not in PREDICTORS]
+CONTROLLERS = {
+    cls.__name__: cls for cls in ga.AGENTS.values() if not issubclass(cls, ga.PredictionAgent)
+}
 
 ask_peer = joblib.Memory("build/quality", verbose=0).cache(peer_bettermdptools.ask)
 
 
-def scaled_gaps(world: object) -> pd.Series:
-    frame = ga.sweep(world, CONTROLLERS, seeds=SEEDS, steps=STEPS, checkpoints=1, n_jobs=-1)
-    gaps = frame["scaled_gap"].clip(0, 1).groupby(frame["agent"], sort=False).mean()
-    gamma = discount(as_mdp(world).gamma, None)
-    scorer = ga.Scorer(world, gamma)
+def scaled_gaps(agent: object, worlds: dict, steps: list[int], **options: object) -> pd.DataFrame:
+    """A row for each world and a column for each number of steps. `options` go to `sweep`."""
+    frame = ga.sweep(worlds, [agent], steps=max(steps), checkpoints=steps, **options)
+    gaps = frame.pivot_table("scaled_gap", "world", "step", observed=True)
+    return gaps.loc[list(worlds), steps]
+
+
+def print_agents(names: list[str], suites: list[str], steps: list[int], **options: object) -> None:
+    print_head("agent", *(f"{suite}, {count:,}" for suite in suites for count in steps))
+    for name in names:
+        tables = [scaled_gaps(CONTROLLERS[name], SUITES[s](), steps, **options) for s in suites]
+        cells = (f"{t[n].mean():.3f} / {t[n].max():.2f}" for t in tables for n in steps)
+        print_row(f"`{name}`", *cells)
+
+
+def print_worlds(gaps: dict[str, pd.Series]) -> None:
+    table = pd.DataFrame(gaps)
+    print_head("world", *table)
+    for name, row in [*table.iterrows(), ("**mean**", table.mean())]:
+        print_row(name, *(f"{gap:.3f}" for gap in row))
+
+
+def print_beside_peer(worlds: dict, seeds: int, **options: object) -> None:
+    gaps, taken = {}, []
     for name, method in PEERS.items():
-        runs = ask_peer(world, method, STEPS, SEEDS, gamma)
-        scores = [scorer.scaled(scorer.gap(np.array(run["policy"]))) for run in runs]
-        gaps[f"peer {name}"] = np.clip(scores, 0, 1).mean()
-        gaps[f"peer {name} steps"] = np.mean([run["steps"] for run in runs])
-    return gaps
-
-
-def share_close_on_4x3(cls: type[ga.Agent]) -> float:
-    """The share of seeds that end within 0.02: of the optimal return, or of the true values."""
-    if cls in CONTROLLERS:
-        frame = ga.sweep("4x3", [cls], seeds=LONG_SEEDS, steps=LONG_STEPS, checkpoints=1, n_jobs=-1)
-        return (frame["gap"] <= 0.02).mean()
-    best, top_row_and_left_column = ga.value_iteration("4x3"), [0, 1, 2, 3, 4, 8]
-    runs = (cls("4x3", seed=seed, policy=best.policy).learn(LONG_STEPS) for seed in LONG_SEEDS)
-    errors = np.array([(run.values - best.values)[top_row_and_left_column] for run in runs])
-    return (np.abs(errors).max(axis=1) <= 0.02).mean()
+        gaps[name] = scaled_gaps(CONTROLLERS[name], worlds, [EARLY], seeds=seeds, **options)[EARLY]
+        theirs = {}
+        for label, world in worlds.items():
+            gamma = discount(as_mdp(world).gamma, None)
+            scorer, runs = ga.Scorer(world, gamma), ask_peer(world, method, EARLY, seeds, gamma)
+            theirs[label] = np.mean(
+                [scorer.scaled(scorer.gap(np.array(r["policy"]))) for r in runs]
+            )
+            taken.append(np.mean([run["steps"] for run in runs]))
+        gaps[f"peer {name}"] = pd.Series(theirs)
+    print_worlds(gaps)
+    low, middle, high = np.quantile(taken, [0, 0.5, 1])
+    print(f"\nThe peer's mean steps on a world: median {middle:,.0f}, {low:,.0f} to {high:,.0f}.")
 
 
 def main() -> None:
-    gaps = pd.DataFrame({name: scaled_gaps(world) for name, world in reporting_suite().items()}).T
-    shown = ["QLearning", "peer QLearning", "Sarsa", "peer Sarsa", "ModelBased"]
-    print_head("world", *shown)
-    for name, row in [*gaps[shown].iterrows(), ("**mean**", gaps[shown].mean())]:
-        print_row(name, *(f"{gap:.3f}" for gap in row))
-    taken = gaps[[f"peer {name} steps" for name in PEERS]].stack()
-    low, middle, high = taken.quantile([0, 0.5, 1])
-    print(f"\nThe peer's mean steps on a world: median {middle:,.0f}, {low:,.0f} to {high:,.0f}.")
-    print_head("agent", "mean", "worst world", f"4x3, within 0.02 at {LONG_STEPS:,} steps")
-    summary = gaps.agg(["mean", "max"]).map("{:.3f}".format)
-    for cls in CONTROLLERS + PREDICTORS:
-        name = cls.__name__
-        print_row(name, *summary.get(name, ["", ""]), f"{share_close_on_4x3(cls):.0%}")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
+    parser.add_argument("agents", nargs="*", metavar="AGENT", help="class names; by default, all")
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES)[1:])
+    parser.add_argument("--steps", nargs="+", type=int, default=[EARLY, LATE])
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--by-world", action="store_true", help="a row for each world")
+    parser.add_argument("--peer", action="store_true", help="beside bettermdptools")
+    given = parser.parse_args()
+    if unknown := set(given.agents) - set(CONTROLLERS):
+        parser.error(f"no control agent is named {', '.join(unknown)}")
+    names, options = given.agents or list(CONTROLLERS), {"seeds": given.seeds, "n_jobs": given.jobs}
+    worlds = {name: world for suite in given.suites for name, world in SUITES[suite]().items()}
+    if given.peer:
+        print_beside_peer(worlds, **options)
+    elif given.by_world:
+        tables = {n: scaled_gaps(CONTROLLERS[n], worlds, given.steps, **options) for n in names}
+        print_worlds({f"{name}, {n:,}": t[n] for name, t in tables.items() for n in given.steps})
+    else:
+        print_agents(names, given.suites, given.steps, **options)
 
 
 if __name__ == "__main__":

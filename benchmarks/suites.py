@@ -1,4 +1,4 @@
-"""Two sets of worlds: the agents' defaults were chosen on one, and are reported on the other."""
+"""Sets of worlds: the agents' defaults were chosen on one, and are reported on the others."""
 
 import numpy as np
 
@@ -16,23 +16,49 @@ KINDS = {
 
 
 def tuning_suite() -> dict[str, object]:
-    named = ["4x3", "cliff", "dyna-maze", "jumps", "bridge", "FrozenLake-v1", "Taxi-v4"]
-    return {name: name for name in named} | _generated(seeds=(0, 1, 2)) | _hard(seed=0)
+    named = _named("4x3 cliff dyna-maze jumps bridge FrozenLake-v1 Taxi-v4")
+    others = _named("gambler forest river-swim") | {"16x16 corridors": maze(16, 16, seed=0)}
+    return named | others | _generated(seeds=(0, 1)) | _hard(seed=0)
 
 
 def reporting_suite() -> dict[str, object]:
-    named = ["windy", "four-rooms", "two-exits", "corners", "FrozenLake8x8-v1"]
-    return {name: name for name in named} | _generated(seeds=(10, 11))
+    return _named("windy four-rooms two-exits corners FrozenLake8x8-v1") | _generated((10, 11))
 
 
-def long_suite(seed: int = 10) -> dict[str, World]:
-    """Worlds whose goal is far from the start, where a default might stall."""
-    return {
-        "20x20 corridors": maze(20, 20, seed=seed),
-        "30x30 corridors": maze(30, 30, seed=seed),
-        "20x20 corridors, sparse": maze(20, 20, seed=seed + 1, step_reward=0, gamma=0.99),
-        "30x30 open": maze(30, 30, seed=seed, walls=0.2),
+def familiar_suite() -> dict[str, object]:
+    """The built-in grids, Gymnasium's, and three mazes. Seven are also in the tuning set."""
+    grids = _named("4x3 jumps corners windy cliff dyna-maze four-rooms bridge two-exits")
+    return (
+        grids
+        | _named("FrozenLake-v1 FrozenLake8x8-v1 Taxi-v4")
+        | {
+            "15x15 corridors": maze(15, 15, seed=20),
+            "15x15 open, sparse": maze(15, 15, seed=21, walls=0.25, step_reward=0, gamma=0.97),
+            "10x10 open, slippery": maze(10, 10, seed=22, walls=0.2, slip=0.5),
+        }
+    )
+
+
+def hard_suite() -> dict[str, object]:
+    """Goals far from the start, where a default might stall, and problems that are not grids."""
+    return _named("blackjack car-rental maximization-bias deep-sea") | {
+        "20x20 corridors": maze(20, 20, seed=10),
+        "30x30 corridors": maze(30, 30, seed=10),
+        "20x20 corridors, sparse": maze(20, 20, seed=11, step_reward=0, gamma=0.99),
+        "30x30 open": maze(30, 30, seed=10, walls=0.2),
     }
+
+
+SUITES = {
+    "tuning": tuning_suite,
+    "reporting": reporting_suite,
+    "familiar": familiar_suite,
+    "hard": hard_suite,
+}
+
+
+def _named(names: str) -> dict[str, object]:
+    return {name: name for name in names.split()}
 
 
 def _hard(seed: int) -> dict[str, World]:
