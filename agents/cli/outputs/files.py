@@ -6,15 +6,19 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from ... import plots
-from ..inputs.task import Task
 from . import terminal
 
 
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
 def check(
-    task: Task,
+    task: _Named,
     outputs: Mapping[str, Path | None],
     inputs: Iterable[Path | str | None] = (),
     folder: Path | None = None,
