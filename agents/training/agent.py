@@ -173,11 +173,10 @@ class Agent(Rule):
     def declared_settings(cls) -> dict[str, Setting[Any]]:
         """The class's settings by name, inherited ones included."""
         members = {name: value for base in cls.__mro__[::-1] for name, value in vars(base).items()}
-        taken = cls.mentions().assigned
         return {
             name: value
             for name, value in members.items()
-            if isinstance(value, Setting) and not (isinstance(value, Optional) and name in taken)
+            if isinstance(value, Setting) and not value.gives_way_in(cls)
         }
 
     @classmethod

@@ -2,6 +2,7 @@
 
 import collections
 import importlib
+import sys
 from types import FunctionType
 from typing import Any
 
@@ -105,7 +106,7 @@ def class_name(cls: type) -> str:
 
 
 def find_class(name: str) -> Any:
-    """The latest class of this name. Nothing is imported on a file's say-so."""
+    """The class that now has this name. Nothing is imported on a file's say-so."""
     importlib.import_module("gridworld_agents.catalog")
     known = [Compilable]
     for cls in known:
@@ -114,5 +115,7 @@ def find_class(name: str) -> Any:
     # A class saved from a script is in `__main__` there, and in its own module when imported.
     short = ":" + name.partition(":")[2]
     if matches := exact or [cls for cls in known if class_name(cls).endswith(short)]:
-        return matches[-1]
+        # A notebook keeps the earlier versions of a class alive.
+        named = [c for c in matches if getattr(sys.modules.get(c.__module__), c.__name__, 0) is c]
+        return (named or matches)[-1]
     raise ValueError(f"the file holds a {name}: define or import that class before loading")

@@ -88,6 +88,8 @@ def load(path: PathLike, env: Any, *, engine: str = "auto", **settings: Any) -> 
     if header["observes_box"] and is_encoded(env):
         env = gym.Wrapper(env)  # It learned without knowing the cells, and goes on so.
     agent = cls(env, seed=header["seed"], gamma=header["gamma"], engine=engine, **kept, **settings)
+    for name in kept.keys() & cls.mentions().assigned:  # Or `setup` would have the last word.
+        vars(agent)[name] = kept[name]
     if header["format"] == 1:
         header = format_1.with_state(header, arrays, agent, dict(_declared(agent)))
     try:

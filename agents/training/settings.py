@@ -74,6 +74,10 @@ class Setting(Generic[Value]):
         """What to keep, when `agent` is given `value`."""
         return self.check(value, self.name)
 
+    def gives_way_in(self, cls: Any) -> bool:
+        """Whether a user's class has a use of its own for this name."""
+        return False
+
     if TYPE_CHECKING:  # Without `__get__`, reading a setting is as fast as any attribute.
 
         def __get__(self, agent: object, owner: type) -> Value: ...
@@ -81,6 +85,9 @@ class Setting(Generic[Value]):
 
 class Optional(Setting[Value]):
     """A base class's setting that gives way where a user's class has its own use for the name."""
+
+    def gives_way_in(self, cls: Any) -> bool:
+        return self.name in cls.mentions().assigned
 
 
 class Computed(Generic[Value]):

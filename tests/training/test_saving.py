@@ -48,6 +48,23 @@ def test_format_1_keeps_the_class_and_settings():
     assert (type(agent), agent.epsilon) == (ga.SarsaLambda, ga.Linear(1, 0.1, 5000))
 
 
+def test_setup_does_not_undo_what_a_rule_has_done_to_its_settings(path):
+    for name in "own-cooling", "own-slowing":
+        ga.load(FORMAT_1 / f"{name}.npz", "4x3").save(path.with_stem(name))
+    for folder in FORMAT_1, path.parent:
+        assert ga.load(folder / "own-cooling.npz", "4x3").epsilon == pytest.approx(0.9**5)
+        slowing = ga.load(folder / "own-slowing.npz", "4x3")
+        np.testing.assert_allclose(slowing.learning_rate, 0.9**slowing.state_counts)
+
+
+def test_a_class_that_was_redefined_on_another_base_loads_as_it_is_now(path, monkeypatch):
+    _earlier = type("Draft", (ga.QLearning,), {"__module__": students.__name__})
+    latest = type("Draft", (students.Bare,), {"__module__": students.__name__})
+    monkeypatch.setattr(students, "Draft", latest, raising=False)
+    latest("4x3").save(path)
+    assert type(ga.load(path, "4x3")) is latest
+
+
 @pytest.mark.parametrize("cls", ga.AGENTS.values())
 def test_all_that_a_built_in_agent_learns_is_declared(cls, path):
     build(cls).save(path)

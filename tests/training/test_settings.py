@@ -127,3 +127,12 @@ def test_the_given_policy_is_copied():
 )
 def test_schedules(schedule, expected):
     assert [schedule.at(10 * n, n) for n in (0, 1, 3)] == pytest.approx(expected)
+
+
+def test_an_override_that_the_rule_would_never_call_is_refused():
+    class Clipped(ga.QLearning):
+        def move_toward(self, step, target):
+            super().move_toward(step, min(target, 1.0))
+
+    with pytest.raises(TypeError, match="never calls the move_toward of Clipped"):
+        Clipped("4x3")

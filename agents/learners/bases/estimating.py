@@ -124,9 +124,21 @@ class TracingAgent(EstimatingAgent):
         return super()._default(setting)
 
     def _assemble(self) -> None:
+        self._refuse_unused_override()
         self._traces: Traces | None = None
         self._estimates = self._new_estimates()
         self._fit_traces()
+
+    def _refuse_unused_override(self) -> None:
+        cls = type(self)
+        rule = definer(cls, "update")
+        if is_users(rule) or "correct" not in cls.update.__code__.co_names:
+            return
+        if is_users(definer(cls, "move_toward")):
+            raise TypeError(
+                f"{rule.__name__}.update never calls the move_toward of {cls.__name__}: "
+                "override `correct` or `update` instead"
+            )
 
     def _new_estimates(self) -> Values:
         raise NotImplementedError

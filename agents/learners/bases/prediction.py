@@ -14,6 +14,7 @@ from ...parts.step import UNKNOWN, Step
 from ...parts.values import Values
 from ...planning import policy_probabilities, read_policy
 from ...training.agent import Agent
+from ...training.own_code import definer, is_users
 from ...training.settings import Setting
 from .estimating import StepSize, TracingAgent
 
@@ -59,6 +60,15 @@ def _read(reader: Any, agent: Agent, policy: Any) -> Any:
     return reader(policy, env, numberings=(agent.observations, agent.actions))
 
 
+class ValueStepSize(StepSize):
+    """It gives way where a user's rule assigns its own, and calls no helper that reads ours."""
+
+    def gives_way_in(self, cls: Any) -> bool:
+        read, assigned = cls.mentions()
+        uses_ours = {"move_toward", "step_size", "update"} & (read - assigned)
+        return self.name in assigned and is_users(definer(cls, "update")) and not uses_ours
+
+
 class PredictionAgent(TracingAgent):
     """Follows a fixed policy and keeps estimates of its `values`. A subclass adds `update`.
 
@@ -70,7 +80,7 @@ class PredictionAgent(TracingAgent):
     stored = declare(values="_estimates")
 
     policy = PolicySetting()
-    learning_rate = StepSize(
+    learning_rate = ValueStepSize(
         HorizonDecay(1, half_life=5, share=0.6), shared=VisitDecay(0.2, 0, half_life=100)
     )
 

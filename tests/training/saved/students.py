@@ -31,3 +31,22 @@ class Bare(ga.Agent):
     @property
     def policy(self):
         return self.q.argmax(axis=1)
+
+
+class Cooling(ga.QLearning):
+    def setup(self):
+        super().setup()
+        self.epsilon = 1.0
+
+    def end_episode(self, state, terminated):
+        self.epsilon *= 0.9
+
+
+class SlowingTD(ga.PredictionAgent):
+    def setup(self):
+        super().setup()
+        self.learning_rate = np.ones(self.n_states)
+
+    def update(self, step):
+        self.learning_rate[step.state] *= 0.9
+        self.adjust(self.values, step.state, step, step.reward, self.learning_rate[step.state])
