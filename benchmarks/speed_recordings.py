@@ -21,7 +21,8 @@ STEPS = 100_000
 REPLAY = """
 import resource, sys, gridworld_agents as ga
 assert ga.replay(sys.argv[1], ga.QLearning).steps == int(sys.argv[2])
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
 
 

@@ -180,7 +180,7 @@ def _departs_from(rule: str, make: Make) -> dict[str, str]:
     # Constants, in place of schedules and of exploration that the grader cannot follow.
     declared = make(env).settings
     wanted = {"learning_rate": 0.3} | ({"epsilon": 0.4} if rule == "expected-sarsa" else {})
-    constants = {name: value for name, value in wanted.items() if name in declared}
+    constants: dict[str, Any] = {n: value for n, value in wanted.items() if n in declared}
     agent = make(env, gamma=0.8, **constants)
     name = "model" if rule == "model-based" else "q" if RULES[rule][2] else "values"
     if not hasattr(agent, name):

@@ -1,7 +1,7 @@
 """How near a version of a rule comes to a table, where the log leaves some things open."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +57,7 @@ class Matcher:
         self.is_double = any(float(f"{x:.9g}") != x != float(np.float32(x)) for x in values)
 
     def tables(
-        self, version: Version, stops: Sequence[int], single: bool = False
+        self, version: Version, stops: Iterable[int], single: bool = False
     ) -> Iterator[Floats]:
         """The version's table after each of these numbers of steps."""
         updates, start = self.steps.updates(version), np.zeros_like(self.table) + version.initial
@@ -69,7 +69,7 @@ class Matcher:
         kept[updates.states, updates.actions] = kept[updates.states[updates.whole_row]] = False
         self.start = np.where(kept, self.table, np.nan_to_num(start))
         q, weights = self.start.copy(), self.weights if version.masked else np.ones_like(start)
-        for first, end in itertools.pairwise([0, *updates.when.searchsorted(stops).tolist()]):
+        for first, end in itertools.pairwise([0, *updates.when.searchsorted(list(stops)).tolist()]):
             apply(q, weights, updates, first, end, single)
             yield q
 

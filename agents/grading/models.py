@@ -45,7 +45,7 @@ class _Counted:
         self.outcomes = log.states, np.maximum(log.actions, 0), log.next_states
         self.counts = self.total(1.0)
         # Many give an exit no outcome at all, or send it to a state of their own.
-        self.tried = self.total(~log.exit_steps).any(axis=2)
+        self.tried = np.asarray(self.total(~log.exit_steps).any(axis=2))
 
     def total(self, amounts: Any) -> Floats:
         sums = np.zeros(self.shape)
@@ -68,7 +68,7 @@ class _Counted:
         yield "counts normalised over the states left", _shares(counts, 0)
         yield "the indices of state and next state swapped", _shares(counts.transpose(), 2)
         yield "one added to every count", _shares(counts + 1, 2)
-        yield "counts set to 1 (= for +=)", _shares(1.0 * (counts > 0), 2)
+        yield "counts set to 1 (= for +=)", _shares(np.sign(counts), 2)
         yield "terminal steps left out", _shares(self.total(~log.terminated), 2)
         yield "each episode's last step left out", _shares(self.total(~log.last), 2)
         latest = np.zeros(self.shape[:2], int)
@@ -91,7 +91,7 @@ class _Counted:
         return chances if report else report
 
     def grade_values(self, given: Floats, gamma: float) -> Report:
-        acted = self.counts.any(axis=2)
+        acted = np.asarray(self.counts.any(axis=2))
         errors = []
         for q in self._solutions(gamma):
             expected, seen = (q, acted) if given.shape[1] > 1 else (q.max(1)[:, None], acted.any(1))
@@ -177,7 +177,7 @@ def _dense(mdp: MDP, shape: tuple[int, int, int]) -> tuple[Floats, Floats]:
     rows = np.arange(shape[0] * shape[1]).repeat(np.diff(mdp.offsets))
     chances = np.bincount(rows * shape[2] + mdp.next_states, mdp.probabilities, np.prod(shape))
     rewards = np.bincount(rows, mdp.probabilities * mdp.rewards, shape[0] * shape[1])
-    return chances.reshape(shape), rewards.reshape(shape[:2])
+    return np.asarray(chances, float).reshape(shape), rewards.reshape(shape[:2])
 
 
 def _array(given: Any, names: Names, shapes: list[tuple[int, ...]]) -> Floats:

@@ -50,7 +50,7 @@ def read_tables(table: Any, names: Names, width: int) -> list[Floats] | Floats:
     try:
         return _one(table, names, width)
     except ValueError as error:
-        if isinstance(table, Mapping) or not np.iterable(table) or not len(table):
+        if not isinstance(table, list | tuple | np.ndarray) or not len(table):
             raise
         try:
             _one(loaded(table[0], names, width), names, width)

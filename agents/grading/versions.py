@@ -63,6 +63,12 @@ class Version:
 class Steps:
     """A log's steps, episode after episode, for a table with `width` columns."""
 
+    states: Integers
+    actions: Integers
+    rewards: Floats
+    next_states: Integers
+    terminated: Flags
+
     def __init__(self, log: Recording, width: int) -> None:
         self.log, self.width = log, width
         self.states, self.next_states, self.rewards = log.states, log.next_states, log.rewards

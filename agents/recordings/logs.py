@@ -129,4 +129,4 @@ class Log:
 
 
 def _without_repeats(labels: NDArray[Any]) -> NDArray[Any]:
-    return labels[np.r_[True, labels[1:] != labels[:-1]]]
+    return labels.compress(np.r_[True, labels[1:] != labels[:-1]])

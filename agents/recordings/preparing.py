@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..parts.step import NO_ACTION
-from ..planning.arrays import Floats, Integers
+from ..planning.arrays import Flags, Floats, Integers
 from ..training.agent import Agent
 from .names import Names
 from .recording import Recording
@@ -40,7 +40,7 @@ class Survey:
             self.steps, latest_end = self.steps + len(steps), ends[-1]
         self.lacks_actions = bool((unnamed & ~self.bare_exits).any())
 
-    def shares(self, available: object = True) -> Floats:
+    def shares(self, available: Flags | bool = True) -> Floats:
         """Each action's share in each state; where none was recorded, equal shares."""
         counts = np.where(self.counts.any(axis=1, keepdims=True), self.counts, available)
         counts[~counts.any(axis=1)] = 1

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gridworld_env.mdp.formats import MOST_TITLE_LINES
@@ -46,12 +47,13 @@ def read_in_world(episodes: Episodes, names: Names) -> Iterable[Recording]:
     pieces = read_pieces(episodes, names)
     if isinstance(pieces, Log) and "terminated" not in pieces.columns:
         mdp = names.mdp
-        if mdp is None or (mdp.terminated & mdp.available.any(axis=1)[mdp.next_states]).any():
+        if mdp:
+            pieces.ends = np.asarray(~mdp.available.any(axis=1))
+        if mdp is None or not np.asarray(pieces.ends)[mdp.next_states[mdp.terminated]].all():
             raise ValueError(
                 f"{pieces.origin} has no column terminated, to say where this world's episodes "
                 "end. For a log from no known world, use estimate_mdp or `gridworld solve`"
             )
-        pieces.ends = ~mdp.available.any(axis=1)
     return pieces
 
 

@@ -61,7 +61,7 @@ class Recorded:
         """The sum of the rewards in each finished episode, in the order in which they ended."""
         columns = self._columns()
         totals = np.bincount(columns["episode"], columns["reward"])
-        return totals[columns["episode"][columns["terminated"] | columns["truncated"]]]
+        return np.asarray(totals[columns["episode"][columns["terminated"] | columns["truncated"]]])
 
     @property
     def regret(self) -> float:
