@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .agent import Agent
 
 NEVER = 2**62
+Outcome = tuple[int, float, bool, bool]
+"""The next state, the reward, and whether the episode terminated or was truncated."""
 
 
 class Engine(Compilable):
@@ -25,6 +27,7 @@ class Engine(Compilable):
         wanted = self.watcher.watches or bool({"chance", "chances"} & agent.mentions().read)
         self.notes_chances = (wanted or agent.needs_chances) and agent.knows_chances()
         self.written = _own_table(agent) if self.watcher.watches else None
+        self.is_scouted = False  # Whether the scout chose the latest action.
         self.withholds = False  # Whether the step just taken is not for the rule to learn from.
 
     def run(self, last_step: int, last_episode: int) -> None:
@@ -37,23 +40,30 @@ class Engine(Compilable):
 
     def take_step(self) -> Step:
         """Choose an action and take it."""
-        agent, tally = self.agent, self.tally
+        tally = self.tally
         state = tally.state if tally.episode_steps > 0 else self.reset()
-        is_scouted = False
+        action, chance = self.decide(state)
+        return self.complete(state, action, chance, self.step(state, action))
+
+    def decide(self, state: int) -> tuple[int, float]:
+        """The action to take now, whoever chooses it, and its chance."""
+        agent, tally = self.agent, self.tally
         if agent._scout is not None:
-            is_scouted = self.is_scouts_turn(agent._scout, state)
-        if is_scouted:
-            action, chance = self.ask_scout(state)
-        elif agent.needs_next_action and tally.episode_steps > 0 and tally.next_action != NO_ACTION:
-            action, chance = tally.next_action, tally.next_chance
-        else:
-            action, chance = self.choose(state)
-        next_state, reward, terminated, truncated = self.step(state, action)
-        if agent._scout is not None and is_scouted:
+            self.is_scouted = self.is_scouts_turn(agent._scout, state)
+            if self.is_scouted:
+                return self.ask_scout(state)
+        if agent.needs_next_action and tally.episode_steps > 0 and tally.next_action != NO_ACTION:
+            return tally.next_action, tally.next_chance
+        return self.choose(state)
+
+    def complete(self, state: int, action: int, chance: float, outcome: Outcome) -> Step:
+        """The step that an action has turned out to be."""
+        agent, (next_state, reward, terminated, truncated) = self.agent, outcome
+        if agent._scout is not None and self.is_scouted:
             agent._scout.note(state, action, next_state, terminated)
         next_action = NO_ACTION
         if agent.needs_next_action and not terminated:
-            next_action, tally.next_chance = self.choose(next_state)
+            next_action, self.tally.next_chance = self.choose(next_state)
         return Step(state, action, reward, next_state, terminated, truncated, next_action, chance)
 
     def learn(self, step: Step) -> None:
@@ -62,7 +72,7 @@ class Engine(Compilable):
         if self.watcher.watches:
             self.watcher.stepped(step)
         tally.visit(step.state, step.action, step.reward)
-        if self.withholds:
+        if agent._scout is not None and self.withholds:
             self.withholds = False
         elif self.written is None:
             agent.update(step)
@@ -124,8 +134,8 @@ class Engine(Compilable):
         """Start an episode, and return its first state."""
         raise NotImplementedError
 
-    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
-        """The next state, the reward, and whether the episode terminated or was truncated."""
+    def step(self, state: int, action: int) -> Outcome:
+        """Take an action."""
         raise NotImplementedError
 
     def open(self) -> None:

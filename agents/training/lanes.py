@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from .compilation import SECONDS_TO_COMPILE, SECONDS_TO_LOAD, has_users_code
 from .engines import NEVER
 from .own_code import definer, is_users
 from .pacing import GROWTH, STRETCH_SECONDS
+from .sampling import TableEngine
 from .turns import LANES, Lane, Sheet, Turns
 
 Maker = Callable[[int], Agent]
@@ -129,7 +130,7 @@ class _Job:
         self.make, self.agent, self.progress = make, make(seed), progress or (lambda steps: None)
         if (example := _example(self.agent)) is None:
             raise ValueError(f"the runs of {type(self.agent).__name__} cannot take turns")
-        self.turns, self.turns_at_once = example, 4096
+        self.turns, self.rounds = example, 512
         example.by_episode, example.most_steps = by_episode, min(max_steps or NEVER, NEVER)
         if costs is not None:
             example.costs = np.array(costs, np.float64, order="C").reshape(example.costs.shape)
@@ -178,12 +179,12 @@ class _Batch:
         while copies.column(turns, "busy")[0]:
             began = time.perf_counter()
             try:
-                copies.run(job.turns_at_once, count)
+                copies.run(job.rounds, count)
             except Exception:
                 return False
             if copies.column(turns, "busy")[0]:
-                rate = job.turns_at_once / (time.perf_counter() - began + 1e-9)
-                job.turns_at_once = 1 + min(int(rate * STRETCH_SECONDS), GROWTH * job.turns_at_once)
+                rate = job.rounds / (time.perf_counter() - began + 1e-9)
+                job.rounds = 1 + min(int(rate * STRETCH_SECONDS), GROWTH * job.rounds)
             self.report(int(copies.column(turns.lane.engine.tally, "steps").sum()))
         return True
 
@@ -225,7 +226,7 @@ def _example(agent: Agent) -> Turns | None:
 def _lane(agent: Agent) -> Lane:
     agent._refresh()
     agent.prepare(NEVER)
-    return Lane(agent._trainer.engine_for(agent))
+    return Lane(cast(TableEngine, agent._trainer.engine_for(agent)))
 
 
 def _slices(length: int, size: int) -> list[slice]:

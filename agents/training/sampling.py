@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gridworld_env import MDP
-from gridworld_env.mdp.sampling import draw
 
 from ..parts.draws import Draws
-from .engines import NEVER, Engine
+from .engines import NEVER, Engine, Outcome
 
 if TYPE_CHECKING:
     from .agent import Agent
@@ -34,16 +33,22 @@ class TableEngine(Engine):
             return self.first_start
         return int(np.searchsorted(self.start_cumulative, u, "right"))
 
-    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
-        row = state * self.agent.n_actions + action
-        u, outcome = self.draws.random(), int(self.offsets[row])
+    def step(self, state: int, action: int) -> Outcome:
+        return self.outcome(self.pick(state, action))
+
+    def pick(self, state: int, action: int) -> int:
+        """Draw the table's entry for what the action leads to."""
+        u, entry = self.draws.random(), int(self.offsets[state * self.agent.n_actions + action])
         if self.agent._choices.takes_turns:  # Most rows need no more, and so no random branch.
-            outcome += int(self.cumulative[outcome] <= u)
-            outcome += int(self.cumulative[outcome] <= u)
-        if self.cumulative[outcome] <= u:
-            outcome = draw(self.cumulative, outcome + 1, u)
-        reward = float(self.rewards[outcome])
-        if self.noise is not None and self.noise[outcome] > 0:
-            reward += float(self.noise[outcome]) * self.draws.standard_normal()
+            entry += int(self.cumulative[entry] <= u)
+            entry += int(self.cumulative[entry] <= u)
+        while self.cumulative[entry] <= u:  # Each row ends in exactly 1.
+            entry += 1
+        return entry
+
+    def outcome(self, entry: int) -> Outcome:
+        reward = float(self.rewards[entry])
+        if self.noise is not None and self.noise[entry] > 0:
+            reward += float(self.noise[entry]) * self.draws.standard_normal()
         truncated = self.tally.episode_steps + 1 >= self.limit
-        return int(self.next_states[outcome]), reward, bool(self.terminated[outcome]), truncated
+        return int(self.next_states[entry]), reward, bool(self.terminated[entry]), truncated

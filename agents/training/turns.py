@@ -9,39 +9,41 @@ import numpy as np
 
 from ..compiling import Compilable, in_copy
 from ..parts.arrays import Floats, Integers
-from ..parts.step import Step
-from .engines import NEVER, Engine
+from ..parts.step import UNKNOWN
+from .engines import NEVER
+from .sampling import TableEngine
 
 LANES = 8
+NO_ENTRY = -1
 
 
 class Lane(Compilable):
-    """One run. A step that it has taken waits for its next turn to be learned from.
+    """One run, whose steps come in two halves. Each half finds the other's result long ready."""
 
-    By then the step's outcome is at hand, so the rule's branches on it cost little.
-    """
-
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: TableEngine) -> None:
         self.engine, self.mark, self.due_step, self.due_episode = engine, 0, 0, 0
-        self.has_step, engine.agent._choices.takes_turns = False, True
-        self.state, self.action, self.next_state, self.next_action = 0, 0, 0, 0
-        self.reward, self.chance, self.terminated, self.truncated = 0.0, 0.0, False, False
+        self.state, self.action, self.chance, self.entry = 0, 0, UNKNOWN, NO_ENTRY
+        engine.agent._choices.takes_turns = True
 
-    def take_turn(self, by_episode: bool) -> bool:
-        """Learn from the last step, and take the next unless a checkpoint is due."""
+    def think(self, by_episode: bool) -> bool:
+        """Learn from the last step, and choose an action unless a checkpoint is due."""
         engine, tally = self.engine, self.engine.tally
-        if self.has_step:
-            moved = self.state, self.action, self.reward, self.next_state
-            engine.learn(
-                Step(*moved, self.terminated, self.truncated, self.next_action, self.chance)
-            )
+        if self.entry != NO_ENTRY:
+            chance = self.chance if engine.notes_chances else UNKNOWN
+            outcome = engine.outcome(self.entry)
+            engine.learn(engine.complete(self.state, self.action, chance, outcome))
         if tally.steps >= self.due_step or (by_episode and tally.episodes >= self.due_episode):
-            self.has_step = False
+            self.entry = NO_ENTRY
             return False
-        step, self.has_step = engine.take_step(), True
-        self.state, self.action, self.reward, self.next_state = step[:4]
-        self.terminated, self.truncated, self.next_action, self.chance = step[4:]
+        self.state = tally.state if tally.episode_steps > 0 else engine.reset()
+        self.action, chance = engine.decide(self.state)
+        if engine.notes_chances:
+            self.chance = chance
         return True
+
+    def move(self) -> None:
+        """Take that action."""
+        self.entry = self.engine.pick(self.state, self.action)
 
 
 class Sheet(Compilable):
@@ -79,18 +81,20 @@ class Turns(Compilable):
         self.lane, self.sheet, self.marks, self.costs = lane, sheet, marks, costs
         self.by_episode, self.most_steps = by_episode, most
         self.runs = np.arange(LANES)  # The first `busy` are taking turns.
-        self.busy = self.started = self.turn = 0
+        self.busy = self.started = 0
 
-    def run(self, turns: int, count: int) -> None:
-        runs, turn, busy, by_episode = self.runs, self.turn, self.busy, self.by_episode
-        while turns > 0:
-            turns -= 1
-            if not in_copy(self.lane, runs[turn]).take_turn(by_episode):
-                busy = self.reach_mark(turn, busy, count)
-                if busy == 0:
-                    break
-            turn = turn + 1 if turn + 1 < busy else 0
-        self.turn, self.busy = turn, busy
+    def run(self, rounds: int, count: int) -> None:
+        runs, busy, by_episode = self.runs, self.busy, self.by_episode
+        while rounds > 0 and busy > 0:
+            rounds, turn = rounds - 1, 0
+            while turn < busy:
+                if in_copy(self.lane, runs[turn]).think(by_episode):
+                    turn += 1
+                else:
+                    busy = self.reach_mark(turn, busy, count)
+            for turn in range(busy):
+                in_copy(self.lane, runs[turn]).move()
+        self.busy = busy
 
     def reach_mark(self, turn: int, busy: int, count: int) -> int:
         """Note a checkpoint, unless the run has only begun. Returns how many are still busy."""

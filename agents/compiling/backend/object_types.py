@@ -179,7 +179,10 @@ def _read(context: Any, builder: Any, owner: ObjectType, place: Any, name: str) 
 
     def load(kind: Any, extra: int = 0) -> Any:
         address = _word(builder, owner, place, name, 0, extra)
-        return builder.load(builder.bitcast(address, kind.as_pointer()))
+        value = builder.load(builder.bitcast(address, kind.as_pointer()))
+        if isinstance(field, types.Array):  # Its items change, but not its address or its shape.
+            value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
 
     if isinstance(field, types.Array):
         return _array(context, builder, field, owner.kinds[name], load)
