@@ -32,6 +32,8 @@ class Kernel:
     in `also_built_from`, and those of ours that they import functions from.
     """
 
+    frees_gil = True
+
     def __init__(
         self, function: Callable[..., Any], also_built_from: Iterable[str] = (), keep: bool = True
     ) -> None:

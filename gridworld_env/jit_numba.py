@@ -18,7 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from . import jit
 
-_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SETTINGS_THAT_SHAPE_CODE = ("OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO")
 
 
@@ -31,7 +31,7 @@ class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
             given.__code__, given.__globals__, given.__name__, given.__defaults__, given.__closure__
         )
         function.__qualname__ = kernel.name  # Symbols with one name must have one meaning.
-        super().__init__(function, targetoptions=dict(_OPTIONS))
+        super().__init__(function, targetoptions=_OPTIONS | {"nogil": kernel.frees_gil})
         self.plain, self._cache = kernel.plain, _DiskCache(kernel)
 
     def _compile_for_args(self, *args: Any, **keywords: Any) -> Any:

@@ -4,24 +4,21 @@
 code names, and `call` runs it. Only `backend` imports Numba, and only to compile something new.
 """
 
-from .call import compiled_calls, compiled_run, is_cached, is_ready, reaches_users_code
+from .call import Call, Run
 from .copies import Copies, in_copy
 from .objects import Compilable, CompileError, compiled_as, numbers
 from .side_by_side import compile_side_by_side
 from .subset import obstacle
 
 __all__ = [
+    "Call",
     "Compilable",
     "CompileError",
     "Copies",
+    "Run",
     "compile_side_by_side",
     "compiled_as",
-    "compiled_calls",
-    "compiled_run",
     "in_copy",
-    "is_cached",
-    "is_ready",
     "numbers",
     "obstacle",
-    "reaches_users_code",
 ]

@@ -2,6 +2,7 @@
 
 import dis
 import functools
+import itertools
 from types import CodeType
 from typing import NamedTuple
 
@@ -23,6 +24,17 @@ def mentions(code: CodeType) -> tuple[Mention, ...]:
     """All that `code` and its comprehensions and lambdas mention."""
     first = code.co_varnames[0] if code.co_argcount else None
     return tuple(_mentions(code, first, code.co_freevars))
+
+
+@functools.lru_cache(maxsize=4096)
+def keywords(code: CodeType) -> tuple[tuple[int, str], ...]:
+    """The line and the name of each keyword argument that `code` passes."""
+    return tuple(
+        ((step.positions and step.positions.lineno) or code.co_firstlineno, name)
+        for step, following in itertools.pairwise(dis.get_instructions(code))
+        if step.opname == "KW_NAMES" or following.opname == "CALL_KW"
+        for name in code.co_consts[step.arg or 0]
+    )
 
 
 def raising_lines(code: CodeType) -> set[int]:

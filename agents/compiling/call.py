@@ -1,11 +1,10 @@
 """Calls an object's `run` method, which takes two integers, as machine code."""
 
-import contextlib
 import functools
 import hashlib
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +40,7 @@ class Program:
 
         entry.__name__ = f"{layouts[0].cls.__name__}_{digest[:24]}"
         self.kernel = jit.Kernel(entry, keep=reach.is_portable and not self.is_theirs)
+        self.kernel.frees_gil = not layouts[0].cls.is_brief
 
     @functools.cached_property
     def _numba_type_(self) -> Any:
@@ -92,56 +92,72 @@ def _text(kind: Any) -> Any:
     return kind.text if isinstance(kind, Constant) else kind
 
 
-def compiled_run(thing: Compilable, instead: Run | None = None) -> Run:
-    """`thing.run` as machine code, for one call. New code is compiled or loaded here.
+class Call:
+    """`thing.run` as machine code. It keeps up with whatever Python changes between calls."""
 
-    Users' code stops wherever Python might act differently, such as on an overflow or a division
-    by zero. Then the call is undone, and made to `instead` or else to `thing.run` as plain Python.
-    """
-    plain: Run = thing.run  # type: ignore[attr-defined]
-    if jit.DISABLED:
-        return plain
-    record = Record(thing)
-    program = program_for(record)
-    refuse_shared_constants(record)
-    code = program.load()
+    def __init__(self, thing: Compilable) -> None:
+        self.thing: Any = thing
+        self._record: Record | None = None
+        self._words: Any = None
 
-    def run(first: int, second: int) -> None:
-        words = program.plan.pack(record)
-        undo = _undoer(record) if program.is_theirs else None
-        try:
-            code(words.ctypes.data, first, second)
-        except Exception:
-            if undo is None:
-                program.plan.unpack(words, record)
-                raise
-        else:
-            return program.plan.unpack(words, record)
-        undo()
-        return (instead or plain)(first, second)
+    @property
+    def record(self) -> Record:
+        if self._record is None or not self._record.is_current():
+            record = Record(self.thing)
+            self._program, self._words, self._record = program_for(record), None, record
+        return self._record
 
-    return run
+    @property
+    def program(self) -> Program:
+        _ = self.record
+        return self._program
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether this process has the machine code."""
+        return self.program.loaded is not None
 
-@contextlib.contextmanager
-def compiled_calls(thing: Compilable) -> Iterator[Run]:
-    """`thing.run` as machine code, for many quick calls. Its numbers are stale until the end.
+    @property
+    def is_cached(self) -> bool:
+        """Whether the machine code is on disk. This does not import Numba."""
+        return self.program.kernel.is_cached
 
-    Nothing can be undone, so it must have none of the users' code.
-    """
-    record = Record(thing)
-    program = program_for(record)
-    words = program.plan.pack(record)
-    try:
-        yield functools.partial(program.load(), words.ctypes.data)
-    finally:
-        program.plan.unpack(words, record)
+    @property
+    def has_users_code(self) -> bool:
+        """Whether it may come to a function or a class that a user wrote."""
+        return (program := self.program).is_theirs or program.checks_all
 
+    def open(self) -> Run:
+        """The code, compiled or loaded if need be. The objects' numbers are stale until `close`."""
+        record = self.record
+        if self._words is None:
+            refuse_shared_constants(record)
+            self._words = self._program.plan.pack(record)
+        self._opened = record
+        return functools.partial(self._program.load(), self._words.ctypes.data)
 
-def reaches_users_code(thing: Compilable) -> bool:
-    """Whether `thing.run` may come to a function or a class that a user wrote."""
-    program = program_for(Record(thing))
-    return program.is_theirs or program.checks_all
+    def close(self) -> None:
+        self._program.plan.unpack(self._words, self._opened)
+
+    def run(self, first: int, second: int, instead: Run | None = None) -> None:
+        """Users' code stops wherever Python might act differently, such as on an overflow.
+
+        Then the call is undone, and made to `instead` or else to `thing.run` as plain Python.
+        """
+        if not jit.DISABLED:
+            code = self.open()
+            undo = _undoer(self._opened) if self._program.is_theirs else None
+            try:
+                code(first, second)
+            except Exception:
+                if undo is None:
+                    self.close()
+                    raise
+            else:
+                return self.close()
+            undo()
+            self._words = None
+        return (instead or self.thing.run)(first, second)
 
 
 def refuse_shared_constants(record: Record) -> None:
@@ -165,13 +181,3 @@ def _undoer(record: Record) -> Callable[[], None]:
             generator.state = state
 
     return undo
-
-
-def is_ready(thing: Compilable) -> bool:
-    """Whether this process has the machine code for `thing`."""
-    return program_for(Record(thing)).loaded is not None
-
-
-def is_cached(thing: Compilable) -> bool:
-    """Whether the machine code for `thing` is on disk. This does not import Numba."""
-    return program_for(Record(thing)).kernel.is_cached

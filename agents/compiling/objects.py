@@ -24,6 +24,7 @@ class Compilable:
     python_only: ClassVar[frozenset[str]] = frozenset()
     never_changes: ClassVar[frozenset[str]] = frozenset()  # Numbers to compile in as constants.
     counts_from_zero: ClassVar[bool] = False  # Its methods index with no negative variable.
+    is_brief: ClassVar[bool] = False  # Its `run` is too short to be worth letting go of the GIL.
 
 
 class CompileError(TypeError):

@@ -3,6 +3,9 @@
 A number takes a word. An array takes its address and its shape, so it is shared and not copied.
 """
 
+import functools
+import itertools
+import operator
 import struct
 from typing import Any, NamedTuple
 
@@ -76,12 +79,24 @@ class Record:
         fixed = [vars(part).get(name) for part in self.parts for name in part.never_changes]
         self._fixed_sizes = {size for size in fixed if type(size) is int}
         self.layouts = tuple(map(self._lay_out, self.parts))
+        self.seen = self.contents()
+
+    def contents(self) -> list[Any]:
+        """The parts' classes and attributes."""
+        dictionaries = map(dict.values, map(vars, self.parts))
+        return [*map(type, self.parts), *itertools.chain.from_iterable(dictionaries)]
+
+    def is_current(self) -> bool:
+        """Whether nothing has been assigned since, in the objects or in their code."""
+        now = self.contents()
+        is_same = len(now) == len(self.seen) and all(map(operator.is_, now, self.seen))
+        return is_same and self.reach.is_current()
 
     def _lay_out(self, part: Compilable) -> Layout:
         attributes, cls, values = vars(part), type(part), self.values
         hidden, fixed, names = part.python_only, part.never_changes, self.reach.names[cls]
         fields: list[tuple[str, Any]] = []
-        for name in filter(attributes.__contains__, names):
+        for name in sorted(attributes.keys() & names.keys()):
             value = attributes[name]
             kind: Any = _KINDS.get(type(value))
             if name in hidden:
@@ -111,8 +126,12 @@ class Record:
         self.values += (array.ctypes.data, *shape, *(() if flags.c_contiguous else array.strides))
         self.shared.append(array)
         width = shape[-1] if len(shape) > 1 and shape[-1] in self._fixed_sizes else None
-        known = (None,) * (len(shape) - 1) + (width,)
-        return Array(array.dtype, known, flags.c_contiguous, flags.writeable)
+        return _form(array.dtype, len(shape), width, flags.c_contiguous, flags.writeable)
+
+
+@functools.lru_cache(maxsize=1024)
+def _form(dtype: Any, ndim: int, width: int | None, *flags: bool) -> Array:
+    return Array(dtype, (None,) * (ndim - 1) + (width,), *flags)
 
 
 class Plan:
@@ -147,6 +166,7 @@ class Plan:
         for position, name, word, kind in self.changing:
             if values[word] != before[word] or not values[word]:
                 vars(record.parts[position])[name] = kind(values[word])
+        record.values, record.seen = list(values), record.contents()
 
 
 def _is_plain(array: Any) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from gridworld_env.jit import Kernel
 
-from .bytecode import mentions, raising_lines
+from .bytecode import keywords, mentions, raising_lines
 from .objects import Compilable, blame
 from .reach import MISSING, is_constant, is_inlined, resolve
 from .records import Hidden, Record
@@ -84,9 +84,16 @@ def outside_objection(function: FunctionType, only_modules: bool = False) -> tup
     return None
 
 
-def obstacle(thing: Compilable) -> str | None:
-    """Why `thing` will not compile, if a quick look at users' code can tell. It needs no Numba."""
-    record = Record(thing)
+def keyword_objection(function: FunctionType) -> tuple[int, str] | None:
+    """The first line of `function` with a keyword that only NumPy itself knows, and why."""
+    for line, name in keywords(function.__code__):
+        if name in ("axis", "keepdims"):
+            return line, f"`{name}=` does not compile"
+    return None
+
+
+def obstacle(record: Record) -> str | None:
+    """Why it will not compile, if a quick look at users' code can tell. This needs no Numba."""
     for function in record.reach.theirs:
         owner, code = record.reach.methods.get(function), function.__code__
         if isinstance(getattr(owner, function.__name__, None), property):
@@ -96,6 +103,6 @@ def obstacle(thing: Compilable) -> str | None:
             kind = fields.get(name)
             if start == "self" and isinstance(kind, Hidden) and line not in raising_lines(code):
                 return blame(code.co_filename, line, f"`{name}` is {kind.what}")
-        if found := outside_objection(function):
+        if found := outside_objection(function) or keyword_objection(function):
             return blame(code.co_filename, *found)
     return None

@@ -7,12 +7,11 @@ from typing import Any
 
 from gridworld_env.jit import DISABLED
 
-from ..compiling import CompileError, compiled_run, is_cached, is_ready, obstacle
+from ..compiling import Call, CompileError, obstacle
 from ..parts.schedules import OfSteps, Schedule
-from .engines import Engine
 from .own_code import is_users
 
-SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.25, 1.3
+SECONDS_TO_CALL, SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 1e-4, 0.25, 1.3
 _plain_seconds: dict[type, float] = defaultdict(float)  # So that many short runs add up.
 
 
@@ -23,45 +22,56 @@ class PlainPythonWarning(UserWarning):
 class Compilation:
     """Both ways give one result, so a run can change from plain to compiled at any step."""
 
+    step_seconds = 5e-6  # What a plain step has lately taken.
+
     def __init__(self, insists: bool) -> None:
         self.insists, self.is_refused = insists, False
 
-    def from_the_start(self, engine: Engine, steps: int) -> bool:
-        """Whether the first step is compiled. `learn(0)` compiles ahead of time."""
+    def from_the_start(self, call: Call, steps: int) -> bool:
+        """Whether there is machine code before the first step. `learn(0)` compiles ahead."""
         if self.is_refused or DISABLED:
             return False
-        if not self.insists and has_users_code(engine.agent) and (reason := obstacle(engine)):
-            return self.refuse(engine, reason)
-        return is_ready(engine) or ((self.insists or steps == 0) and self.attempt(engine))
+        if self.insists:
+            return self.attempt(call)
+        if has_users_code(call.thing.agent) and (reason := obstacle(call.record)):
+            return self.refuse(call, reason)
+        return self.attempt(call) if steps == 0 else self.is_worth_a_call(steps) and call.is_ready
 
-    def from_now_on(self, engine: Engine, spent: float, to_come: float) -> bool:
+    def is_worth_a_call(self, steps: int) -> bool:
+        """Whether plain Python takes longer over these steps than entering machine code does."""
+        return self.insists or steps * self.step_seconds > SECONDS_TO_CALL
+
+    def note_plain(self, steps: int, seconds: float) -> None:
+        self.step_seconds += (seconds - steps * self.step_seconds) / (steps + 100)
+
+    def from_now_on(self, call: Call, spent: float, to_come: float) -> bool:
         """Whether to change over, after `spent` more seconds of plain Python."""
-        kind = type(engine.agent)
+        kind = type(call.thing.agent)
         _plain_seconds[kind] += spent
         total = _plain_seconds[kind] + to_come
         if self.is_refused or total < SECONDS_TO_LOAD:
             return False
-        if total < SECONDS_TO_COMPILE and not (is_ready(engine) or is_cached(engine)):
+        if total < SECONDS_TO_COMPILE and not (call.is_ready or call.is_cached):
             return False
         _plain_seconds[kind] = 0.0
-        return self.attempt(engine)
+        return self.attempt(call)
 
-    def attempt(self, engine: Engine) -> bool:
+    def attempt(self, call: Call) -> bool:
         """Get the machine code, and return whether there is any."""
         if self.is_refused or DISABLED:
             return False
         try:
-            compiled_run(engine)
+            call.open()
         except CompileError as error:
             if not self.insists:
-                return self.refuse(engine, error.reason)
+                return self.refuse(call, error.reason)
             remedy = 'To run it as plain Python instead, leave out engine="compiled"'
             raise CompileError(f"{error}\n{remedy}") from None
         return True
 
-    def refuse(self, engine: Engine, reason: str) -> bool:
+    def refuse(self, call: Call, reason: str) -> bool:
         self.is_refused = True
-        note = f"{type(engine.agent).__name__} runs as plain Python: {reason}"
+        note = f"{type(call.thing.agent).__name__} runs as plain Python: {reason}"
         warnings.warn_explicit(
             note, PlainPythonWarning, Path(__file__).parts[-3], 0, registry=_noted
         )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..compiling import Compilable
+from ..compiling import Call, Compilable
 from ..parts.scout import Scout
 from ..parts.step import NO_ACTION, UNKNOWN, Step
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .agent import Agent
 
 NEVER = 2**62
+SETTLED = 4096  # The steps of plain Python that follow a stretch that compiled code gave up.
 Outcome = tuple[int, float, bool, bool]
 """The next state, the reward, and whether the episode terminated or was truncated."""
 
@@ -37,6 +38,15 @@ class Engine(Compilable):
             self.learn(self.take_step())
             if self.watcher.watches and self.watcher.is_full():
                 return
+
+    def run_compiled(self, call: Call, last_step: int, last_episode: int) -> None:
+        """The same as machine code."""
+
+        def settle(last_step: int, last_episode: int) -> None:
+            """It has met something in users' code that only Python can decide."""
+            self.run(min(last_step, self.tally.steps + SETTLED), last_episode)
+
+        call.run(last_step, last_episode, settle)
 
     def take_step(self) -> Step:
         """Choose an action and take it."""

@@ -9,16 +9,7 @@ import numpy as np
 
 from gridworld_env.jit import DISABLED
 
-from ..compiling import (
-    Compilable,
-    CompileError,
-    Copies,
-    compile_side_by_side,
-    compiled_run,
-    is_cached,
-    is_ready,
-    obstacle,
-)
+from ..compiling import Call, Compilable, CompileError, Copies, compile_side_by_side, obstacle
 from ..parts.arrays import Floats, Integers
 from ..parts.draws import AGENT, ENVIRONMENT, Draws, first_positions
 from .agent import Agent
@@ -53,13 +44,13 @@ def has_lanes(agent: Agent, total_steps: int) -> bool:
     """Whether `train_seeds` can train agents like this new one, and that pays for so many steps."""
     if (turns := _example(agent)) is None:
         return False
-    seconds = total_steps / PLAIN_STEPS_PER_SECOND
-    wait = SECONDS_TO_LOAD if is_cached(turns) else SECONDS_TO_COMPILE
-    if seconds < wait and not (is_ready(turns) or agent._trainer.compilation.insists):
+    call, seconds = Call(turns), total_steps / PLAIN_STEPS_PER_SECOND
+    wait = SECONDS_TO_LOAD if call.is_cached else SECONDS_TO_COMPILE
+    if seconds < wait and not (call.is_ready or agent._trainer.compilation.insists):
         return False
     if has_users_code(agent):
         try:
-            return not obstacle(turns) and bool(compiled_run(turns))
+            return not obstacle(call.record) and bool(call.open())
         except CompileError:
             return False
     return True

@@ -8,19 +8,20 @@ import numpy as np
 
 from gridworld_env.jit import interpreted, signals_held
 
-from ..compiling import compiled_run
+from ..compiling import Call
 from .compilation import Compilation
 from .engines import NEVER, Engine
+from .relay import Relay, can_relay
+from .stepping import GymnasiumEngine, RestoringEngine
 
 STRETCH_SECONDS = 0.05
 GROWTH = 64  # The most that a stretch grows by.
-FIRST_COMPILED = 2048  # Steps.
-SETTLED = 4096  # The steps of plain Python that follow a stretch that compiled code gave up.
+FIRST_PLAIN, FIRST_COMPILED = 8, 2048  # Steps.
 
 
 def train(
     engine: Engine,
-    compilation: Compilation | None,
+    compilation: Compilation,
     steps: int,
     episodes: int,
     callback: Callable[[Any], object] | None,
@@ -31,18 +32,28 @@ def train(
     first_step, first_episode = tally.steps, tally.episodes
     last_step, last_episode = min(first_step + steps, NEVER), min(first_episode + episodes, NEVER)
     next_call = first_step + every if callback else NEVER
-    compiled = compilation is not None and compilation.from_the_start(engine, steps)
-    stretch, plain_seconds = FIRST_COMPILED if compiled else 1, 0.0
+    call = _call_for(engine)
+    has_code = call is not None and compilation.from_the_start(call, steps)
+    stretch, plain_seconds = FIRST_COMPILED if has_code else FIRST_PLAIN, 0.0
     engine.open()
     try:
         while tally.steps < last_step and tally.episodes < last_episode:
-            first = tally.steps
+            first, call = tally.steps, None if compilation.is_refused else call
             allowed = agent.prepare(min(stretch, last_step - first, next_call - first))
-            may_compile = compilation is not None and not compilation.is_refused
-            seconds = _advance(engine, first + allowed, last_episode, compiled, may_compile)
+            is_worth_it = compilation.is_worth_a_call(min(steps, every if callback else NEVER))
+            with signals_held(), interpreted(call is not None or not agent.computes_heavily):
+                began = time.perf_counter()
+                if call and has_code and is_worth_it:
+                    call.thing.run_compiled(call, first + allowed, last_episode)
+                else:
+                    engine.run(first + allowed, last_episode)
+                seconds = time.perf_counter() - began
+                engine.watcher.drain()
             rate = (tally.steps - first) / (seconds + 1e-9)
             stretch = max(1, min(int(rate * STRETCH_SECONDS), GROWTH * stretch))
-            if compilation is not None and not compiled:
+            if not (has_code and is_worth_it):
+                compilation.note_plain(tally.steps - first, seconds)
+            if call and is_worth_it and not has_code:
                 plain_seconds += seconds
                 done = max(
                     (tally.steps - first_step) / steps, (tally.episodes - first_episode) / episodes
@@ -50,7 +61,7 @@ def train(
                 # The first few steps say little of the rest, and an unfinished episode nothing.
                 is_known = tally.steps - first_step >= GROWTH and (steps < NEVER or done > 1e-12)
                 to_come = plain_seconds * (1 / done - 1) if is_known else 0.0
-                compiled = compilation.from_now_on(engine, seconds, to_come)
+                has_code = compilation.from_now_on(call, seconds, to_come)
             if callback and tally.steps == next_call:
                 next_call += every
                 if _says_stop(callback, engine):
@@ -60,20 +71,12 @@ def train(
         engine.watcher.drain()
 
 
-def _advance(engine: Engine, step: int, episode: int, compiled: bool, may_compile: bool) -> float:
-    """Run one stretch, and return its seconds. Ctrl-C and SIGTERM wait for it."""
-
-    def settle(step: int, episode: int) -> None:
-        """Compiled code has met something in users' code that only Python can decide."""
-        engine.run(min(step, engine.tally.steps + SETTLED), episode)
-
-    run = compiled_run(engine, settle) if compiled else engine.run
-    with signals_held(), interpreted(may_compile or not engine.agent.computes_heavily):
-        began = time.perf_counter()
-        run(step, episode)
-        seconds = time.perf_counter() - began
-        engine.watcher.drain()
-    return seconds
+def _call_for(engine: Engine) -> Call | None:
+    """What could do the work of `engine` as machine code."""
+    if isinstance(engine, GymnasiumEngine | RestoringEngine):
+        return Call(Relay(engine)) if can_relay(engine.agent) else None
+    is_allowed = engine.watcher.compiles and engine.agent._trainer.choice != "gymnasium"
+    return Call(engine) if engine.compiles and is_allowed else None
 
 
 def _says_stop(callback: Callable[[Any], object], engine: Engine) -> bool:

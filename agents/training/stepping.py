@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -10,7 +11,7 @@ import numpy as np
 from gridworld_env.inspection import wrappers
 
 from ..parts.draws import Draws
-from .engines import Engine
+from .engines import Engine, Outcome
 
 if TYPE_CHECKING:
     from .agent import Agent
@@ -25,6 +26,8 @@ class GymnasiumEngine(Engine):
         super().__init__(agent)
         self.env, self.draws, self.masks = agent.env, draws, masks
         self.encode, self.decode = agent.observations.encode, agent.actions.decode
+        if agent.observations.is_finite:
+            self.encode = _remembering(self.encode)
         self.seed: int | None = None
 
     def open(self) -> None:
@@ -58,7 +61,7 @@ class GymnasiumEngine(Engine):
             raise ValueError("the action_mask of the environment's first state allows no action")
         return state
 
-    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
+    def step(self, state: int, action: int) -> Outcome:
         observation, given, terminated, truncated, info = self.env.step(self.decode(action))
         reward, next_state = float(given), self.encode(observation)
         if not math.isfinite(reward):
@@ -109,9 +112,24 @@ class RestoringEngine(Engine):
         self.env.reset()
         return int(self.base.s)
 
-    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
+    def step(self, state: int, action: int) -> Outcome:
         _, reward, terminated, truncated, _ = self.env.step(action)
-        return int(self.base.s), float(reward), bool(terminated), truncated
+        return int(self.base.s), float(reward), bool(terminated), bool(truncated)
+
+
+def _remembering(encode: Callable[[Any], int]) -> Callable[[Any], int]:
+    """`encode`, with a memory for observations that can be hashed, such as tuples."""
+    known: dict[Any, int] = {}
+
+    def number(observation: Any) -> int:
+        try:
+            return known[observation]
+        except KeyError:
+            return known.setdefault(observation, encode(observation))
+        except TypeError:
+            return encode(observation)
+
+    return number
 
 
 def _noting(calls: list[str], name: str, method: Any, *args: Any, **keywords: Any) -> Any:

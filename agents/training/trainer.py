@@ -16,6 +16,7 @@ from gridworld_env import MDP, make_env
 from gridworld_env.inspection import encoding, time_limit, why_not_compilable, why_not_plannable
 from gridworld_env.jit import interpreted
 
+from ..compiling import Call
 from ..parts.arrays import Flags
 from ..parts.draws import ENVIRONMENT, Draws
 from ..parts.part import Part, declare
@@ -65,7 +66,7 @@ class Trainer(Part):
             return "gymnasium"
         if self.choice == "auto" and has_users_code(agent) and not self.is_running:
             agent._refresh()
-            self.compilation.attempt(self.engine_for(agent))
+            self.compilation.attempt(Call(self.engine_for(agent)))
         return "gymnasium" if self.compilation.is_refused else "compiled"
 
     def engine_for(self, agent: "Agent") -> Engine:
@@ -116,8 +117,7 @@ class Trainer(Part):
         callback: Callable[[Any], object] | None = None,
         every: int = NEVER,
     ) -> None:
-        can = engine.compiles and engine.watcher.compiles and self.choice != "gymnasium"
-        pacing.train(engine, self.compilation if can else None, steps, episodes, callback, every)
+        pacing.train(engine, self.compilation, steps, episodes, callback, every)
 
     def observe(self, agent: "Agent", step: Step) -> None:
         agent._refresh()

@@ -128,13 +128,13 @@ def test_ctrl_c_stops_the_compiler_and_a_retry_works(fresh):
 
 SLIP = """
 import numpy as np, sys
-from gridworld_agents.compiling import Compilable, compiled_run
+from gridworld_agents.compiling import Compilable, Call
 class Slips(Compilable):
     def run(self, first, second):
         self.row[first] = 1
 (thing := Slips()).row = (whole := np.zeros(9))[:2]
 try:
-    compiled_run(thing)(5, 0)
+    Call(thing).run(5, 0)
 except IndexError:
     print(whole.sum(), "numba" in sys.modules)
 """

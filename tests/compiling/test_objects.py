@@ -13,11 +13,10 @@ import numpy as np
 import pytest
 
 from gridworld_agents.compiling import (
+    Call,
     Compilable,
     CompileError,
     compiled_as,
-    compiled_run,
-    is_ready,
     obstacle,
 )
 from gridworld_env.jit import kernel
@@ -109,11 +108,11 @@ def everything():
 
 def test_compiled_code_does_what_python_does(without_replay):
     plain, compiled = everything(), everything()
-    assert not is_ready(compiled)
+    assert not Call(compiled).is_ready
     for first, second in [(0, 4), (4, 10)]:
         plain.run(first, second)
-        compiled_run(compiled)(first, second)
-    assert is_ready(plain)
+        Call(compiled).run(first, second)
+    assert Call(plain).is_ready
     assert (compiled.total, compiled.is_odd) == (plain.total, True)
     assert (compiled.left.count, compiled.right.count) == (plain.left.count, plain.right.count)
     assert compiled.left.row.tolist() == plain.left.row.tolist()
@@ -153,9 +152,9 @@ class Reader(Thing):
     ],
 )
 def test_an_edit_to_anything_that_the_code_reads_is_seen(edit, monkeypatch, without_replay):
-    compiled_run(before := Reader(total=0.0))(0, 0)
+    Call(before := Reader(total=0.0)).run(0, 0)
     edit(monkeypatch)
-    compiled_run(after := Reader(total=0.0))(0, 0)
+    Call(after := Reader(total=0.0)).run(0, 0)
     (plain := Reader(total=0.0)).run(0, 0)
     assert after.total == plain.total != before.total
 
@@ -186,9 +185,9 @@ class Seeded(Thing):
 def test_the_reason_is_one_line_that_names_the_users_line(cls, line, cause):
     thing = cls(recent=deque(), total=0.0)
     with pytest.raises(CompileError) as caught:
-        compiled_run(thing)
+        Call(thing).open()
     number = cls.run.__code__.co_firstlineno + 1
-    for reason in (caught.value.reason, obstacle(thing)):
+    for reason in (caught.value.reason, obstacle(Call(thing).record)):
         assert reason.startswith(f"test_objects.py, line {number}: ")
         assert line in reason
         assert cause in reason.partition("`: ")[2]
@@ -207,8 +206,8 @@ class Fails(Thing):
 def test_an_exception_is_pythons_own_and_leaves_what_python_leaves():
     plain = Fails(row=np.zeros(1), steps=0, rng=np.random.default_rng(0))
     compiled = copy.deepcopy(plain)
-    assert obstacle(compiled) is None
-    for run in (plain.run, compiled_run(compiled)):
+    assert obstacle(Call(compiled).record) is None
+    for run in (plain.run, Call(compiled).run):
         with pytest.raises(KeyError, match=r"at step 3, with \[6\.28"):
             run(0, 10)
     assert (compiled.steps, compiled.row[0]) == (4, plain.row[0])
@@ -221,6 +220,7 @@ import sys
 from gridworld_agents.compiling import *
 class Mine(Compilable):
     def run(self, first, second): pass
-print(obstacle(Mine()), is_ready(Mine()), is_cached(Mine()), "numba" in sys.modules)"""
+call = Call(Mine())
+print(obstacle(call.record), call.is_ready, call.is_cached, "numba" in sys.modules)"""
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.split() == ["None", "False", "False", "False"]

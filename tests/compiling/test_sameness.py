@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 import pytest
 
-from gridworld_agents.compiling import Compilable, CompileError, compiled_run
+from gridworld_agents.compiling import Call, Compilable, CompileError
 
 INTEGERS = [0, 1, -1, 2, 3, -7, 40, 2**31, 2**53 + 1, 2**62, -(2**63)]
 FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -0.3, 1e-9, 800.0, 1e300, math.inf, math.nan]
@@ -30,7 +30,9 @@ def outcome(cls, engine, i=3, j=2, x=0.7, y=2.5):
     vars(rule).update(x=x, y=y, row=row, out=np.zeros(12), counts=np.arange(4), total=0)
     vars(rule).update(small=np.ones(2, np.int8), single=np.full(2, 0.1, np.float32))
     rule.rng, rule.chances = np.random.default_rng(abs(i)), np.array([0.1, 0.0, 0.6, 0.3])
-    run = compiled_run(rule) if engine == "compiled" else rule.run
+    if engine == "compiled":
+        Call(rule).open()  # A refusal is no outcome.
+    run = Call(rule).run if engine == "compiled" else rule.run
     with warnings.catch_warnings(action="ignore"):
         try:
             raised = run(i, j)

@@ -210,7 +210,9 @@ def _first_sentence(text: str) -> str:
         line for line in text.splitlines() if line.strip() and not line.startswith("Failed in")
     )
     sentence = next(lines, "").partition(". Raised from")[0]
-    is_jargon = re.search(r"Function\(|implementation|[Uu]nify|opcode|Use of unsupported", sentence)
+    is_jargon = re.search(
+        r"Function\(|implementation|[Uu]nify|opcode|unsupported|Resolution", sentence
+    )
     return sentence if 0 < len(sentence) < 120 and not is_jargon else "Numba cannot compile this"
 
 

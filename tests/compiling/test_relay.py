@@ -1,0 +1,86 @@
+"""Machine code between an environment's `reset` and `step` changes nothing but the speed."""
+
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import gridworld_agents as ga
+from gridworld_agents.training import pacing, relay
+from gridworld_env import make_env
+
+
+class Opaque(gym.Wrapper):
+    def __init__(self, source="4x3", meddle=lambda: None):
+        super().__init__(make_env(source))
+        self.meddle = meddle
+
+    def step(self, action):
+        self.meddle()
+        return self.env.step(action)
+
+
+@pytest.fixture
+def both_ways(monkeypatch):
+    """Gives what `work` returns with a relay, having checked that it equals that without."""
+
+    def run(work):
+        calls, serve = [], relay.Relay.run_compiled
+        monkeypatch.setattr(sys, "gettrace", lambda: None)  # Coverage would count as a debugger.
+        monkeypatch.setattr(pacing, "can_relay", relay.can_relay)
+        monkeypatch.setattr(relay.Relay, "run_compiled", lambda *a: calls.append(a) or serve(*a))
+        agent, seen = work()
+        assert calls
+        monkeypatch.setattr(pacing, "can_relay", lambda agent: False)
+        plain, plainly_seen = work()
+        np.testing.assert_array_equal(agent.q, plain.q)
+        for name in "steps", "episodes", "total_return", "__class__":
+            assert getattr(agent, name) == getattr(plain, name)
+        assert seen == plainly_seen
+        return agent, seen
+
+    return run
+
+
+@pytest.mark.parametrize("cls", [ga.QLearning, ga.Sarsa])
+@pytest.mark.parametrize("engine", ["auto", "gymnasium"])
+def test_it_gives_the_result_of_plain_python(both_ways, cls, engine):
+    def work():
+        env = gym.wrappers.TimeLimit(make_env("4x3"), 9)
+        agent, seen = cls(Opaque(env) if engine == "auto" else env, seed=1, engine=engine), []
+        agent.learn(0).learn(3000, callback=lambda it: seen.append(it.episodes), every=700)
+        return agent.learn(episodes=40), seen
+
+    both_ways(work)
+
+
+def test_an_environment_that_reads_and_changes_the_agent_finds_it_as_it_is(both_ways):
+    def work():
+        seen, calls = [], iter(range(10**6))
+
+        def meddle():
+            if next(calls) % 900 == 500:
+                seen.append(agent.steps)
+                agent.gamma *= 0.9
+
+        agent = ga.QLearning(Opaque(meddle=meddle), seed=0).learn(0)
+        return agent.learn(3000), seen
+
+    assert both_ways(work)[1] == [500, 1400, 2300]
+
+
+def test_an_error_in_the_environment_leaves_the_steps_before_it(both_ways):
+    def work():
+        calls = iter(range(777, -1, -1))
+        agent = ga.QLearning(Opaque(meddle=lambda: 1 / next(calls)), seed=0).learn(0)
+        with pytest.raises(ZeroDivisionError):
+            agent.learn(3000)
+        return agent, agent.steps
+
+    assert both_ways(work)[1] == 777
+
+
+def test_under_a_debugger_python_takes_every_step(monkeypatch):
+    monkeypatch.setattr(sys, "gettrace", lambda: print)
+    assert not relay.can_relay(ga.QLearning("4x3"))

@@ -1,0 +1,9 @@
+import pytest
+
+from gridworld_agents.training import pacing
+
+
+@pytest.fixture(autouse=True)
+def plain_python_through_step(monkeypatch):
+    """So that a test which compares the two engines compares machine code with Python."""
+    monkeypatch.setattr(pacing, "can_relay", lambda agent: False)
