@@ -73,6 +73,9 @@ from .scoring import Scorer as Scorer
 from .scoring import gap as gap
 from .scoring import regret as regret
 from .scoring import scores as scores
+from .teaching import Exercise as Exercise
+from .teaching import Lecture as Lecture
+from .teaching import exercise as exercise
 from .training.agent import Agent as Agent
 from .training.compilation import PlainPythonWarning as PlainPythonWarning
 from .training.saving import load as load

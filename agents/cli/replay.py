@@ -7,11 +7,12 @@ import typer
 
 from .. import recordings
 from ..recordings.traces import updates_in
+from ..teaching.showing import counted_outcomes
 from .inputs import figures, learners
 from .inputs.flags import AsJson, InFull, Plot, Seed, switch, taking, text
 from .inputs.task import Task, read_task
 from .outputs import files, reports, terminal
-from .outputs.models import counted_outcomes, show_model
+from .outputs.models import show_model
 from .outputs.tables import counted, show_json
 from .outputs.traces import TracePrinter
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 ANIMATION_SUFFIXES = (".gif", ".html")
-DPI = 200
+DPI = 240  # The smallest figures are then as high as a screen of 1920 by 1080.
+
+
+@runtime_checkable
+class SavesItself(Protocol):
+    """An animation."""
+
+    def save(self, path: str | os.PathLike[str]) -> None: ...
 
 
 def check_path(path: str | os.PathLike[str], suffixes: Collection[str] = FIGURE_SUFFIXES) -> Path:
@@ -34,12 +41,17 @@ def check_path(path: str | os.PathLike[str], suffixes: Collection[str] = FIGURE_
     return file
 
 
-def save(drawing: "Axes | NDArray[Any] | Figure", path: str | os.PathLike[str]) -> None:
-    """Write a figure, or the one that these axes are in, as PNG, SVG or PDF."""
-    file = check_path(path)
+def save(
+    drawing: "Axes | NDArray[Any] | Figure | SavesItself", path: str | os.PathLike[str]
+) -> None:
+    """Write a figure, or the one that these axes are in, as PNG, SVG or PDF; or an animation."""
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    if isinstance(drawing, SavesItself):
+        drawing.save(path)
+        return
+    file = check_path(path)
     first = next(np.array(drawing, object).flat, None)
     if not isinstance(first, Axes | Figure):
         raise TypeError(f"expected Matplotlib axes or a figure, not {drawing!r}")

@@ -1,8 +1,10 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from gridworld_agents.cli import lecture
+from gridworld_agents import Lecture, plots
 
 
 def test_the_worked_examples(gridworld):
@@ -15,6 +17,12 @@ def test_the_worked_examples(gridworld):
         "(3, 3) right (3, 2) 2/3 0.6667 -1",
         "QLearning zero -0.0400 0.0000 -0.0400 -0.0400 -0.0200",
         "Sarsa exact -0.0400 0.5925 -0.7801 -1.3726 -0.0938",
+        "Policy 5 and its values. Improving it changes nothing.",
+        "1 ↑ 0.7053 ← 0.6553 ← 0.6114 ← 0.3879",
+        "(3, 1) 0.75 -0.75 0.6 -0.6 0.3 -0.6 0 0.6",
+        "h1 up 1.0000 -0.1423 1.0142",
+        "Trajectory 2 returns -1.16",
+        "(1, 1) 0.2225 -0.2675 0.0225 0.0225",
     ):
         assert row in rows
 
@@ -26,18 +34,43 @@ def test_the_numbers_follow_the_settings(gridworld):
     assert data["td_weights"] == pytest.approx([0.5 * 0.5**k for k in range(5)])
 
 
-def test_every_figure_goes_into_the_folder(gridworld, monkeypatch):
-    # Drawing is tested with the figures; only their files are too slow to make here.
-    monkeypatch.setattr(lecture.files, "_save_drawing", lambda drawing, path: path.touch())
-    monkeypatch.setattr(lecture, "STEPS", 100)
-    monkeypatch.setattr(lecture, "DEFAULT_AGENTS", ["q-learning"])
-    assert "Direct estimation" not in gridworld.text(
-        "lecture random-walk --figures a/b --format svg"
-    )
-    names = {path.name for path in Path("a/b").iterdir()}
-    assert {"values.svg", "q.svg", "learning-curves.svg", "value-iteration.html"} < names
+def test_another_world_gets_the_tables_and_a_line_for_each_round(gridworld):
+    text = gridworld.text("lecture four-rooms")
+    assert "actions then changed" in text
+    assert "Direct estimation" not in text
 
 
-def test_a_bad_format_leaves_no_folder(gridworld):
-    assert "--format must be one of" in gridworld.run("lecture --figures out --format gif").err
-    assert not Path("out").exists()
+def test_figures_go_into_the_folder_and_one_failure_stops_no_other(gridworld, monkeypatch):
+    def figures(talk, suffix):
+        return {
+            f"bad.{suffix}": lambda: plots.world("x"),
+            f"a.{suffix}": lambda: plots.world("4x3"),
+        }
+
+    monkeypatch.setattr(Lecture, "figures", figures)
+    assert gridworld.run("lecture --figures a/b --format svg").status == 1
+    assert [path.name for path in Path("a/b").iterdir()] == ["a.svg"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--figures out --format gif", "--format must be one of"),
+        ("--format pdf", "--figures FOLDER"),
+        ("--figures . --plot q.png", "already uses that file"),
+    ],
+)
+def test_bad_flags_write_nothing(gridworld, flags, message):
+    status, out, err = gridworld.run(f"lecture {flags}")
+    assert (status, out, list(Path().iterdir())) == (1, "", [])
+    assert message in err
+
+
+@pytest.mark.parametrize("command", ["lecture", "exercise"])
+def test_it_loads_no_compiler_and_no_frames(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    line = [sys.executable, "-X", "importtime", "-m", "gridworld_agents.cli", command]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    loaded = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {"numba", "scipy", "pandas", "matplotlib"}

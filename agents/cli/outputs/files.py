@@ -99,8 +99,5 @@ class Outputs:
 def _save_drawing(drawing: Any, path: Path) -> None:
     from matplotlib import pyplot  # Slow to load.
 
-    if is_animation(path):
-        drawing.save(path)
-    else:
-        plots.save(drawing, path)
-        pyplot.close("all")
+    plots.save(drawing, path)
+    pyplot.close("all")

@@ -2,23 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from ...recordings.names import Names
 from .printer import MOST_ROWS
 from .tables import fixed, say_left_out, show_table
-
-
-def counted_outcomes(agent: Any) -> list[dict[str, Any]]:
-    """Each outcome that the agent has seen, with its count out of the action's tries."""
-    model, tries = agent.model, agent.visit_counts
-    return [
-        {"state": state, "action": action, "next_state": next_state, "terminated": ended}
-        | {"count": round(chance * tries[state, action]), "tries": tries[state, action]}
-        | {"probability": chance, "reward": reward}
-        for state, action in np.argwhere(tries).tolist()
-        for chance, next_state, reward, ended in model.outcomes(state, action)
-    ]
 
 
 def show_model(outcomes: list[dict[str, Any]], names: Names, in_full: bool) -> None:
