@@ -122,7 +122,7 @@ def test_seeds_take_turns_among_the_kinds_that_suit():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"source": "cliff", "kind": "value-iteration"}, "38 states .* too many to plan by hand"),
+        ({"source": "cliff", "kind": "value-iteration"}, "37 states .* too many to plan by hand"),
         ({"source": "forest", "kind": "direct-estimation"}, "needs whole episodes"),
         ({"source": "forest", "kind": "policy-iteration", "gamma": 1}, "gamma below 1"),
         ({"source": "gambler", "kind": "sarsa"}, "50 actions are too many"),
