@@ -1,4 +1,7 @@
-"""Fits a network to many targets at once, in as few calls as plain Python can afford."""
+"""Fits a network to many targets at once, by products of matrices.
+
+A state that a batch holds several times goes through the network once.
+"""
 
 import math
 from typing import Any
@@ -9,12 +12,11 @@ from gridworld_env.jit import kernel
 
 from ..compiling import compiled_as
 from .arrays import Flags, Floats, Integers
-from .gradient import Gradient
 from .inlining import never_inline
 from .network import Network
-from .optimizers import Adam
+from .optimizers import Adam, adam_step
 from .part import Part, declare
-from .perceptron import add_gradient, backward, forward, list_rows
+from .perceptron import DIVERGED, squash, squash_slope
 
 
 @compiled_as(lambda net, states: lambda net, states: (net.input_rows, states, net.legal.flags))
@@ -32,52 +34,104 @@ class Minibatch(Part):
     stored = declare("adam")
 
     def __init__(self, network: Network) -> None:
-        self.gradient, self.adam = Gradient(network.weights), Adam(network)
+        self.adam = Adam(network)
 
-    def best_values(self, network: Network, states: Any) -> Floats:
-        """The largest v(s, ·) for each s of `states`."""
-        features, indices, available = _located(network, states)
-        return _maxima(network.rows_of(features, indices), indices, available)
+    def best_values(self, net: Network, states: Any) -> Floats:
+        """The largest v(s, ·) for each s of `states`; 0 where there is no action."""
+        features, indices, available = _located(net, states)
+        network = net.weights, net.layers, features, net.n_features
+        return _maxima(network, indices, available, net.start, net.scale)
 
     def fit(self, net: Network, states: Any, actions: Integers, goals: Floats, size: float) -> None:
         """Take one step that brings each v(state, action) nearer to its goal."""
-        net.make_room_for(max(goals.max() - net.start, net.start - goals.min()))
+        if net.normalize:
+            net.make_room_for(np.abs(goals - net.start).max())
         if net.scale > 0:
-            (features, indices, _), total = _located(net, states), self.gradient
-            total.count = _add_huber_gradient(
-                (net.weights, net.layers, net.units, net.slopes),
-                (features, indices, net.n_features, actions, (goals - net.start) / net.scale),
-                (total.sums, total.is_listed, total.rows, total.sizes, size),
+            (features, indices, _), adam = _located(net, states), self.adam
+            network = net.weights, net.layers, features, net.n_features
+            goals = (goals - net.start) / net.scale
+            _descend(
+                network, indices, actions, goals, (adam.means, adam.squares, adam.powers), size
             )
-            self.adam.rescale(total)
-            total.add_to(net.weights)
 
 
 @kernel
-def _maxima(rows: Floats, indices: Integers, available: Flags) -> Floats:
-    best = np.empty(len(rows))
-    for i in range(len(rows)):
+def _maxima(
+    network: Any, indices: Integers, available: Flags, start: float, scale: float
+) -> Floats:
+    never_inline()
+    distinct, places = _distinct(indices)
+    outputs, best = _forward(network, distinct)[-1], np.empty(len(indices))
+    for i in range(len(indices)):
         top = -math.inf
-        for action in range(rows.shape[1]):
-            top = max(top, rows[i, action]) if available[indices[i], action] else top
-        best[i] = top if top > -math.inf else 0.0
+        for action in range(outputs.shape[1]):
+            top = max(top, outputs[places[i], action]) if available[indices[i], action] else top
+        best[i] = start + scale * top if top > -math.inf else 0.0
     return best
 
 
 @kernel
-def _add_huber_gradient(network: Any, batch: Any, gradient: Any) -> int:
-    """Returns how many rows of the gradient are listed."""
+def _descend(
+    network: Any, indices: Integers, actions: Integers, goals: Floats, adam: Any, size: float
+) -> None:
     never_inline()
-    weights, layers, units, slopes = network
-    features, indices, n_features, actions, goals = batch
-    sums, is_listed, rows, sizes, size = gradient
-    count, first = 0, layers[-1, 0]
+    weights, layers, _, n_features = network
+    distinct, places = _distinct(indices)
+    units = _forward(network, distinct)
+    slopes = np.zeros(units[-1].shape)  # Of minus the loss, by the sums that enter a layer.
     for i in range(len(indices)):
-        forward(weights, layers, units, features, indices[i], n_features)
-        for unit in range(first, len(units)):
-            slopes[unit] = 0.0
-        slopes[first + actions[i]] = min(max(goals[i] - units[first + actions[i]], -1.0), 1.0)
-        backward(weights, layers, units, slopes)
-        add_gradient(sums, 1 / len(indices), layers, units, slopes)
-        count = list_rows(layers, units, is_listed, rows, count, sizes, size)
-    return count
+        error = goals[i] - units[-1][places[i], actions[i]]
+        slopes[places[i], actions[i]] += min(max(error, -1.0), 1.0) / len(indices)
+    for k in range(len(layers) - 2, 0, -1):
+        hidden, gradient = units[k], units[k].T @ slopes
+        slopes = slopes @ _matrix(weights, layers, k).T
+        for i in range(len(hidden)):
+            for j in range(hidden.shape[1]):
+                slopes[i, j] *= squash_slope(hidden[i, j])
+        adam_step(adam, weights, np.arange(layers[k, 0], layers[k, 1]), gradient, size)
+    if n_features == 0:
+        adam_step(adam, weights, distinct, slopes, size)
+    else:
+        adam_step(adam, weights, np.arange(layers[1, 0]), units[0].T @ slopes, size)
+
+
+@kernel
+def _forward(network: Any, indices: Integers) -> list[Floats]:
+    """The units of each layer, with a row for each index. One-hot inputs have no columns."""
+    never_inline()
+    weights, layers, features, n_features = network
+    inputs = np.ones((len(indices), layers[1, 0] if n_features else 0))
+    sums = np.empty((len(indices), layers[1, 1] - layers[1, 0]))
+    for i in range(len(indices)):
+        for j in range(n_features):
+            inputs[i, j] = features[indices[i], j]
+        for j in range(0 if n_features else sums.shape[1]):
+            sums[i, j] = weights[indices[i], j]
+    units = [inputs, inputs @ _matrix(weights, layers, 0) if n_features else sums]
+    for k in range(1, len(layers) - 1):
+        squash(units[k].reshape(-1))
+        units.append(units[k] @ _matrix(weights, layers, k))
+    for output in units[-1].flat:
+        if not math.isfinite(output * output):
+            raise ValueError(DIVERGED)
+    return units
+
+
+@kernel
+def _matrix(weights: Floats, layers: Integers, k: int) -> Floats:
+    """The weights from layer k to the next."""
+    first, (end, after) = layers[k, 0] if k else 0, layers[k + 1]
+    return np.ascontiguousarray(weights[first:end, : after - end])
+
+
+@kernel
+def _distinct(indices: Integers) -> tuple[Integers, Integers]:
+    """Each index once, and where each of `indices` is among those."""
+    never_inline()
+    distinct, places, count = np.empty_like(indices), np.empty_like(indices), 0
+    for i in range(len(indices)):
+        distinct[count], place = indices[i], 0
+        while distinct[place] != indices[i]:
+            place += 1
+        places[i], count = place, max(count, place + 1)
+    return distinct[:count], places

@@ -1,6 +1,7 @@
 """Ways to rescale a gradient before it is climbed, so that its own size does not matter."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from gridworld_env.jit import kernel
 
 from .arrays import Floats, Integers
 from .gradient import Gradient
+from .inlining import never_inline
 from .part import Part, declare
 from .values import Values
 
@@ -21,7 +23,7 @@ class RMSProp(Part):
 
     stored = declare("fading")
 
-    def __init__(self, values: Values, by_weight: bool) -> None:
+    def __init__(self, values: Values, by_weight: bool = False) -> None:
         self.n_inputs, (n_rows, width) = values.n_inputs, values.weights.shape
         self.fading = np.zeros((n_rows, 1 + (width if by_weight else 1)))  # Sums of squares, of 1.
 
@@ -30,16 +32,13 @@ class RMSProp(Part):
 
 
 class Adam(Part):
-    """Kingma and Ba's (2015). Rows of weights that a batch does not use are left alone."""
+    """What `adam_step` remembers (Kingma and Ba, 2015). Each row counts its own steps."""
 
     stored = declare("means", "squares", "powers")
 
     def __init__(self, values: Values) -> None:
         self.means, self.squares = np.zeros(values.weights.shape), np.zeros(values.weights.shape)
         self.powers = np.ones((len(values.weights), 2))  # Of each β, by the row's updates.
-
-    def rescale(self, gradient: Gradient) -> None:
-        _adam(gradient.sums, gradient.rows, gradient.count, self.means, self.squares, self.powers)
 
 
 @kernel
@@ -66,16 +65,17 @@ def _normalize(sums: Floats, rows: Integers, count: int, fading: Floats, n_input
 
 
 @kernel
-def _adam(
-    sums: Floats, rows: Integers, count: int, means: Floats, squares: Floats, powers: Floats
-) -> None:
-    for i in range(count):
+def adam_step(adam: Any, weights: Floats, rows: Integers, gradient: Floats, size: float) -> None:
+    """Climb `gradient`, which has a row for each of these `rows` of the weights."""
+    never_inline()
+    means, squares, powers = adam
+    for i in range(len(rows)):
         row = rows[i]
         powers[row, 0] *= BETA_1 if powers[row, 0] > 1e-20 else 0.0  # Tiny numbers are slow.
         powers[row, 1] *= BETA_2 if powers[row, 1] > 1e-20 else 0.0
-        first, second = 1 / (1 - powers[row, 0]), 1 / (1 - powers[row, 1])
-        total, mean, square = sums[row], means[row], squares[row]
-        for j in range(len(total)):
-            mean[j] = BETA_1 * mean[j] + (1 - BETA_1) * total[j] + 1e-150
-            square[j] = BETA_2 * square[j] + (1 - BETA_2) * total[j] * total[j] + 1e-150
-            total[j] = first * mean[j] / (math.sqrt(second * square[j]) + EPSILON)
+        first, second = size / (1 - powers[row, 0]), 1 / (1 - powers[row, 1])
+        slope, mean, square, moved = gradient[i], means[row], squares[row], weights[row]
+        for j in range(len(slope)):
+            mean[j] = m = BETA_1 * mean[j] + (1 - BETA_1) * slope[j] + 1e-150
+            square[j] = v = BETA_2 * square[j] + (1 - BETA_2) * slope[j] * slope[j] + 1e-150
+            moved[j] += first * m / (math.sqrt(second * v) + EPSILON)

@@ -21,6 +21,21 @@ DIVERGED = (
 
 
 @inline
+def squash(sums: Floats) -> None:
+    """Turn each z into z / √(1 + z²): the shape of tanh z, and several times quicker."""
+    for j in range(len(sums)):
+        square = 1 + sums[j] * sums[j]
+        sums[j] *= math.sqrt(square) / square  # Written so, an overflow gives NaN and not 0.
+
+
+@inline
+def squash_slope(unit: float) -> float:
+    """The derivative of `squash` where it gave this value."""
+    slack = max(1 - unit * unit, 0.0)
+    return slack * math.sqrt(slack)
+
+
+@inline
 def _load(layers: Integers, units: Floats, inputs: Floats, index: int, n_features: int) -> None:
     """Set the inputs to a row of features, and narrow their layer to leave out zeros at its ends.
 
@@ -43,10 +58,7 @@ def _load(layers: Integers, units: Floats, inputs: Floats, index: int, n_feature
 def forward(
     weights: Floats, layers: Integers, units: Floats, inputs: Floats, index: int, n_features: int
 ) -> None:
-    """Fill `units` from the inputs upward. The outputs are linear.
-
-    A hidden unit is z / √(1 + z²), which has the shape of tanh z and is several times quicker.
-    """
+    """Fill `units` from the inputs upward. The outputs are linear."""
     never_inline()
     _load(layers, units, inputs, index, n_features)
     for k in range(1, len(layers) - 1):
@@ -57,9 +69,7 @@ def forward(
             unit, row = units[i], weights[i]
             for j in range(len(hidden)):
                 hidden[j] += unit * row[j]
-        for j in range(len(hidden)):
-            square = 1 + hidden[j] * hidden[j]
-            hidden[j] *= math.sqrt(square) / square  # Written so, an overflow gives NaN and not 0.
+        squash(hidden)
     # There are few outputs, so here it is quicker to sum one at a time.
     first, end = layers[-2, 0], layers[-2, 1]
     hidden, rows, outputs = units[first:end], weights[first:end], units[layers[-1, 0] :]
@@ -92,8 +102,7 @@ def backward(weights: Floats, layers: Integers, units: Floats, slopes: Floats) -
                 total, row = 0.0, weights[i]
                 for j in range(len(above)):
                     total += row[j] * above[j]
-                slack = max(1 - units[i] * units[i], 0.0)  # A unit h has the slope (1 - h²)^1.5.
-                slopes[i] = total * slack * math.sqrt(slack)
+                slopes[i] = total * squash_slope(units[i])
         square += unit_squares * slope_squares
     return square
 
