@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from gridworld_env.jit import kernel
-
 from .arrays import Integers, State, refuse_too_many
-from .draws import Draws, scramble
+from .draws import Draws
 from .part import Part, declare
 from .step import Step
 
@@ -56,7 +54,10 @@ class Buffer(Part):
 
     def sample(self, draws: Draws, count: int) -> Integers:
         """The places in the arrays of `count` steps, drawn with replacement."""
-        return _slots(draws.below(2**53), count, self.oldest, self.length, self.capacity)
+        slots = np.empty(count, np.int64)
+        for i in range(count):
+            slots[i] = draws.below(self.length)
+        return (self.oldest + slots) % self.capacity
 
     def discounted(self, gamma: float, rest: float) -> float:
         """The return from the oldest step, where `rest` follows the latest."""
@@ -69,13 +70,3 @@ class Buffer(Part):
             raise IndexError("the buffer does not hold that many steps")
         i = self.oldest + (t if t >= 0 else t + self.length)
         return i if i < self.capacity else i - self.capacity
-
-
-@kernel
-def _slots(seed: int, count: int, oldest: int, length: int, capacity: int) -> Integers:
-    """One draw seeds the whole batch, which spares plain Python a call for each step."""
-    slots = np.empty(count, np.int64)
-    for i in range(count):
-        t = np.int64(scramble(np.uint64(seed + i)) % np.uint64(length))
-        slots[i] = (oldest + t) % capacity
-    return slots
