@@ -4,9 +4,11 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import connected_components
 
-from gridworld_agents.planning import evaluate_policy, value_iteration, value_sweeps
+from gridworld_agents.planning import evaluate_policy, exit_chances, value_iteration, value_sweeps
 from gridworld_agents.planning.accelerated import elimination, multigrid
+from gridworld_agents.planning.accelerated.graph import transition_matrix
 from gridworld_env import World, as_mdp, maze
 from tests.planning.reference import optimal_values_from, sparse_random_mdp
 
@@ -103,3 +105,20 @@ def test_a_random_mdp_with_missing_actions_and_lazy_ones(solve, gamma):
     assert not mdp.available.any(axis=1).all()
     assert abs(best.values - values).max() < 1e-8
     assert abs(evaluate_policy(mdp, best.policy) - values).max() < 1e-8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_elimination_by_components_gives_the_values_and_the_exits(monkeypatch, seed):
+    world, rng = field([((0, slice(None)), "1"), ((20, 30), "-1")]), np.random.default_rng(seed)
+    policy = np.where(rng.random(48 * 48) < 0.03, rng.integers(4, size=48 * 48), 0)
+    monkeypatch.setattr(elimination, "THIN", 0)
+    monkeypatch.setattr(elimination, "NARROW", 0)
+    moves = transition_matrix(world.mdp)[np.arange(48 * 48) * 4 + policy].toarray()
+    assert connected_components(moves, connection="strong")[0] > 50
+    system = np.eye(48 * 48) - moves
+    values = np.linalg.solve(system, world.cell_rewards.ravel())
+    np.testing.assert_allclose(evaluate_policy(world, policy), values, atol=1e-10)
+    visits = np.linalg.solve(system.T, world.mdp.start)
+    np.testing.assert_allclose(
+        exit_chances(world, policy), visits * world.exits.ravel(), atol=1e-12
+    )

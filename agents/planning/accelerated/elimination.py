@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices, Integers
 from ..kernels import kernel
+from .graph import components
 from .interrupts import interruptibly
 from .table import Table, policy_matrix
 
@@ -27,10 +28,14 @@ class Factors(NamedTuple):
 
     For the node in place p, the entries from `bounds[2p]` are the earlier places substituted. Those
     from `bounds[2p + 1]` up to `bounds[2p + 2]` are the chances of moving on to later places.
+
+    No move leads to a later block. So earlier blocks are solved first and never substituted, and
+    a policy that keeps heading one way adds hardly any entries.
     """
 
     order: Integers
     place_of: Integers
+    block_starts: Integers  # For each place, the first of its block.
     bounds: Integers
     places: Indices
     weights: Floats
@@ -74,8 +79,9 @@ def _factorise_tree(table: Table, choices: Indices) -> Factors | None:
 
 def _factorise(table: Table, choices: Indices) -> Factors:
     n_nodes = len(choices)
-    place_of = _places_for_little_fill(table, choices) if n_nodes > SMALL else np.arange(n_nodes)
-    factors, row, done = _empty_factors(place_of), np.zeros(n_nodes), 0
+    order = _order_for_little_fill(table, choices) if n_nodes > SMALL else None
+    factors = _empty_factors(*order) if order else _empty_factors(np.arange(n_nodes))
+    row, done = np.zeros(n_nodes), 0
     while (done := _eliminate(table, choices, factors, row, done, CHUNK)) < n_nodes:
         if factors.bounds[2 * done] + n_nodes > len(factors.places):
             for column in factors.places, factors.weights:  # In place, with no second copy.
@@ -83,29 +89,36 @@ def _factorise(table: Table, choices: Indices) -> Factors:
     return factors
 
 
-def _empty_factors(place_of: Integers) -> Factors:
-    n_nodes, order = len(place_of), np.empty_like(place_of)
-    order[place_of] = np.arange(n_nodes)
+def _empty_factors(order: Integers, blocks: Integers | None = None) -> Factors:
+    """`blocks` is a number for each place that never falls. By default there is one block."""
+    n_nodes, place_of = len(order), np.empty_like(order)
+    place_of[order] = np.arange(n_nodes)
+    starts = np.zeros_like(order) if blocks is None else blocks.searchsorted(blocks)
     bounds = np.zeros(2 * n_nodes + 1, np.int64)
-    places, weights = np.empty(16 * n_nodes, np.uint32), np.empty(16 * n_nodes)
-    return Factors(order, place_of, bounds, places, weights, np.empty(n_nodes), np.empty(n_nodes))
+    entries = np.empty(16 * n_nodes, np.uint32), np.empty(16 * n_nodes)
+    return Factors(order, place_of, starts, bounds, *entries, np.empty(n_nodes), np.empty(n_nodes))
 
 
-def _places_for_little_fill(table: Table, choices: Indices) -> Integers:
+def _order_for_little_fill(table: Table, choices: Indices) -> tuple[Integers, Integers] | None:
+    """The nodes by component and then by minimum degree, and their components; None if narrow."""
     n_nodes, weights = len(choices), policy_matrix(table, choices)
-    if (weights.indices - weights.tocoo().row).max(initial=0) <= NARROW:
-        return np.arange(n_nodes)
+    sources = weights.tocoo().row
+    if (weights.indices - sources).max(initial=0) <= NARROW:
+        return None
+    blocks = components(weights.indptr.astype(np.uint32), weights.indices.astype(np.uint32))
+    weights.data *= 1e-9 * (blocks[sources] == blocks[weights.indices])
 
     def minimum_degree() -> Integers:
         from scipy import sparse
         from scipy.sparse.linalg import spilu
 
         # SciPy offers it only as part of a factorisation, so ask for an empty one.
-        pattern = sparse.csc_array(sparse.eye_array(n_nodes) + 1e-9 * weights)
+        pattern = sparse.csc_array(sparse.eye_array(n_nodes) + weights)  # The sum drops zeros.
         empty = spilu(pattern, 1, 1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
         return empty.perm_c.astype(np.int64)
 
-    return interruptibly(minimum_degree, n_nodes)
+    order = np.lexsort((interruptibly(minimum_degree, n_nodes), blocks))
+    return order, blocks[order]
 
 
 @kernel
@@ -138,6 +151,9 @@ def _eliminate(
                 onward += weight
                 continue
             split = size
+            if other < factors.block_starts[place]:
+                leak += weight
+                continue
             leak += weight * factors.leaks[other]
             first, last = bounds[2 * other + 1], bounds[2 * other + 2]
             for entry in range(np.uint64(first), np.uint64(last)):
@@ -159,22 +175,24 @@ def _eliminate(
 @kernel
 def _substitute(factors: Factors, vector: Floats) -> None:
     bounds, places, weights = factors.bounds, factors.places, factors.weights
-    for place in range(len(vector)):
-        for entry in range(bounds[2 * place], bounds[2 * place + 1]):
-            vector[place] += weights[entry] * vector[places[entry]]
-        vector[place] /= factors.pivots[place]
-    for place in range(len(vector) - 1, -1, -1):
-        for entry in range(bounds[2 * place + 1], bounds[2 * place + 2]):
-            vector[place] += weights[entry] * vector[places[entry]]
+    for last in range(len(vector)):
+        for entry in range(bounds[2 * last], bounds[2 * last + 1]):
+            vector[last] += weights[entry] * vector[places[entry]]
+        vector[last] /= factors.pivots[last]
+        if last + 1 == len(vector) or factors.block_starts[last + 1] > last:
+            for place in range(last, factors.block_starts[last] - 1, -1):
+                for entry in range(bounds[2 * place + 1], bounds[2 * place + 2]):
+                    vector[place] += weights[entry] * vector[places[entry]]
 
 
 @kernel
 def _substitute_transposed(factors: Factors, vector: Floats) -> None:
     bounds, places, weights = factors.bounds, factors.places, factors.weights
-    for place in range(len(vector)):
-        for entry in range(bounds[2 * place + 1], bounds[2 * place + 2]):
-            vector[places[entry]] += weights[entry] * vector[place]
-    for place in range(len(vector) - 1, -1, -1):
-        vector[place] /= factors.pivots[place]
-        for entry in range(bounds[2 * place], bounds[2 * place + 1]):
-            vector[places[entry]] += weights[entry] * vector[place]
+    for last in range(len(vector) - 1, -1, -1):
+        if last + 1 == len(vector) or factors.block_starts[last + 1] > last:
+            for place in range(factors.block_starts[last], last + 1):
+                for entry in range(bounds[2 * place + 1], bounds[2 * place + 2]):
+                    vector[places[entry]] += weights[entry] * vector[place]
+        vector[last] /= factors.pivots[last]
+        for entry in range(bounds[2 * last], bounds[2 * last + 1]):
+            vector[places[entry]] += weights[entry] * vector[last]

@@ -45,10 +45,20 @@ def end_components(mdp: MDP, rows: Flags) -> tuple[Flags, Integers]:
     into = predecessors(mdp, rows)
     while True:
         avoid(mdp, rows, into, np.logical_not(rows.reshape(mdp.n_states, -1).any(axis=1)))
-        labels = np.full(mdp.n_states, -1)
-        _label_components(predecessors(mdp, rows), labels, np.zeros((5, mdp.n_states), np.int64))
+        moves = predecessors(mdp, rows)
+        labels = components(moves.first[:-1], moves.states)
         if not _drop_leaving_rows(outcomes_of(mdp), rows, labels):
             return rows, labels
+
+
+def components(first: Indices, targets: Indices) -> Integers:
+    """A number for each state's strongly connected component. No move leads to a higher one.
+
+    The moves from `state` are to `targets[first[state] : first[state + 1]]`.
+    """
+    labels = np.full(len(first) - 1, -1)
+    _label_components(first, targets, labels, np.zeros((5, len(labels)), np.int64))
+    return labels
 
 
 def reachable(mdp: MDP, rows: Flags, start: Floats) -> Integers:
@@ -156,13 +166,10 @@ def _avoid(mdp: Outcomes, rows: Flags, into: Predecessors, shunned: Flags, stack
 
 
 @kernel
-def _label_components(graph: Predecessors, labels: Integers, work: Integers) -> None:
-    """Tarjan's strongly connected components, each labelled by one of its states.
-
-    SciPy has this too, but calling it takes longer than solving a small MDP.
-    """
+def _label_components(first: Indices, targets: Indices, labels: Integers, work: Integers) -> None:
+    """Tarjan's algorithm. SciPy's takes longer to call than a small MDP takes to solve."""
     found, low, tried, path, waiting = work[0], work[1], work[2], work[3], work[4]
-    clock = n_waiting = 0
+    clock = n_waiting = count = 0
     for root in range(len(labels)):
         depth = -1 if found[root] else 0
         path[0] = root
@@ -173,9 +180,9 @@ def _label_components(graph: Predecessors, labels: Integers, work: Integers) -> 
                 found[state] = low[state] = clock
                 waiting[n_waiting] = state
                 n_waiting += 1
-            move = graph.first[state] + tried[state]
-            if move < graph.first[state + 1]:
-                other = graph.states[move]
+            move = first[state] + tried[state]
+            if move < first[state + 1]:
+                other = targets[move]
                 if not found[other]:  # Visit it, and come back to this move afterwards.
                     depth += 1
                     path[depth] = other
@@ -186,7 +193,8 @@ def _label_components(graph: Predecessors, labels: Integers, work: Integers) -> 
                 continue
             while low[state] == found[state] and labels[state] < 0:
                 n_waiting -= 1
-                labels[waiting[n_waiting]] = state
+                labels[waiting[n_waiting]] = count
+            count += low[state] == found[state]
             depth -= 1
 
 
