@@ -12,6 +12,7 @@ from gridworld_env.sources import Source
 
 from .arrays import Floats
 from .bellman import backup
+from .kernels import PatientKernel, eagerly
 from .policies import Policy, as_chances
 from .reading import read_policy
 from .solution import Solution
@@ -60,14 +61,37 @@ def convergence(
     import pandas as pd
 
     names = [methods] if isinstance(methods, str) else methods
-    runs = [iterations(source, name, gamma, tol, policy) for name in names]
-    return pd.DataFrame(itertools.chain(*runs), columns=list(Iteration._fields))
+    runs = timed_runs(source, names, gamma, tol, policy)
+    return pd.DataFrame(itertools.chain(*runs.values()), columns=list(Iteration._fields))
+
+
+def timed_runs(
+    source: Source, methods: Sequence[str], gamma: float | None, tol: float, policy: Any
+) -> dict[str, list[Iteration]]:
+    """Each method's `iterations`, all in plain Python or all in machine code that is loaded.
+
+    Only so can their `seconds` be compared.
+    """
+
+    def run(*names: str) -> dict[str, list[Iteration]]:
+        return {name: list(iterations(source, name, gamma, tol, policy)) for name in names}
+
+    if not PatientKernel.any_loaded:
+        runs = run(*methods)
+        if not PatientKernel.any_loaded:
+            return runs
+    with eagerly():
+        run(*{"policy-iteration"} & {*methods})  # To load its kernels. Solving loads the sweep's.
+        return run(*methods)
 
 
 def iterations(
     source: Source, method: str, gamma: float | None = None, tol: float = 1e-6, policy: Any = None
 ) -> Iterator[Iteration]:
-    """The rows of `convergence` for one method, each computed when it is asked for."""
+    """The rows of `convergence` for one method, each computed when it is asked for.
+
+    Their `seconds` may include compiling.
+    """
     if method not in METHODS:
         raise ValueError(f"method must be {' or '.join(METHODS)}, not {method!r}")
     if checks.number("tol", tol) <= 0:

@@ -25,6 +25,7 @@ is_eager = ContextVar("is_eager", default=False)
 
 class PatientKernel(Kernel):
     plain_seconds = 0.0  # Of all kernels together, since a job needs a dozen.
+    any_loaded = False
     _machine_code: Any = None
 
     def __call__(self, *args: Any) -> Any:
@@ -33,6 +34,7 @@ class PatientKernel(Kernel):
         if self.is_loaded or self._pays(args):
             result = super().__call__(*args)
             self._machine_code = self.dispatcher if self.is_loaded else None
+            PatientKernel.any_loaded |= self.is_loaded
             return result
         began = time.thread_time()
         result = self.plain(*args)

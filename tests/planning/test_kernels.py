@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from gridworld_agents.planning import exit_chances, kernels, value_iteration
+from gridworld_agents.planning import counting, exit_chances, kernels, value_iteration
 from gridworld_agents.scoring import Scorer
 from gridworld_env import load_world
 from tests.planning.reference import sparse_random_mdp
@@ -43,3 +43,18 @@ def test_plain_python_and_machine_code_give_the_same_bits(monkeypatch, settings)
         compiled = results()
     monkeypatch.setattr(kernels.PatientKernel, "__call__", lambda self, *args: self.plain(*args))
     assert results() == compiled
+
+
+def test_seconds_are_never_a_mix_of_plain_python_and_machine_code(monkeypatch):
+    monkeypatch.setattr(kernels.PatientKernel, "any_loaded", False)
+    modes = []
+
+    def iterations(source, method, *_):
+        kernels.PatientKernel.any_loaded |= method == "policy-iteration"  # As a large problem's.
+        modes.append((method, kernels.is_eager.get()))
+        return [len(modes)]
+
+    monkeypatch.setattr(counting, "iterations", iterations)
+    runs = counting.timed_runs("4x3", counting.METHODS, None, 1e-6, None)
+    assert runs == {"value-iteration": [4], "policy-iteration": [5]}
+    assert [is_eager for _, is_eager in modes] == [False, False, True, True, True]
