@@ -1,5 +1,6 @@
 """From a policy in any form that people write to actions or chances."""
 
+import csv
 import inspect
 import re
 import reprlib
@@ -10,6 +11,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gridworld_env.mdp.columns import role
+from gridworld_env.mdp.formats import quoted
 from gridworld_env.sources import Source
 
 from .accelerated.graph import reachable
@@ -64,6 +67,8 @@ class PolicyReader:
             policy = own
         elif hasattr(policy, "predict") and not isinstance(policy, type):
             policy = self._sent(self._from_model(policy), warn=not self.as_sent)
+        elif "action" in getattr(policy, "columns", ()):
+            policy = self._from_text(policy.to_csv())
         elif hasattr(policy, "items") and getattr(policy, "ndim", 1) == 1:
             policy = self._from_dict(policy)
         elif callable(policy) and not isinstance(policy, type):
@@ -113,6 +118,8 @@ class PolicyReader:
             raise ValueError("the policy is empty")
         if text == "random":
             return uniform(self.available)
+        if (listed := _listed_actions(text)) is not None:
+            return self._from_dict(listed)
         try:
             action = self.names.action(text.strip())
         except ValueError:
@@ -225,3 +232,24 @@ class PolicyReader:
             what = self.names.describe(int(wrong.argmax()), actions[wrong][0])
             warnings.warn(f"{what} is not available; the first that is counts", stacklevel=2)
         return np.asarray(np.where(wrong, first, actions))
+
+
+def _listed_actions(text: str) -> dict[str, str] | None:
+    """Each state's action, if `text` is a table with those two columns, as `to_frame` gives."""
+    lines = quoted(text).strip().splitlines()
+    for delimiter in ",;\t":
+        table = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        roles = [role(heading) or heading for heading in next(table)]
+        if "action" not in roles or not {"state", "value"} & {*roles}:
+            continue
+        listed: dict[str, str] = {}
+        for cells in ([cell.strip() for cell in row] + [""] * len(roles) for row in table):
+            if "state" in roles:
+                state = cells[roles.index("state")]
+            else:  # A column for each axis.
+                state = f"({', '.join(cells[: roles.index('value')])})"
+            action = cells[roles.index("action")]
+            if action and listed.setdefault(state, action) != action:
+                raise ValueError(f"the policy has two actions for the state {state!r}")
+        return listed
+    return None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gridworld_env import MDP
-from gridworld_env.mdp.names import ordered, parse
+from gridworld_env.mdp.names import is_missing, loosely, ordered, parse
 from gridworld_env.sources import Source, discount
 
 from ..parts.step import NO_ACTION
@@ -19,6 +19,7 @@ from .recorded import Recorded
 from .recording import Recording
 
 OUTCOME = ["state", "action", "next_state", "terminated"]
+WORDS = r"\w{2,}([ -]+\w+)*\.?"
 
 
 class CountedModel(NamedTuple):
@@ -48,6 +49,8 @@ def count_model(
     if env is None and not isinstance(log, Recorded):
         found = _Found()
         outcomes, starts = _tally(read_pieces(log, found))
+        _refuse_slips("state", found.states, outcomes["state"])
+        _refuse_slips("action", found.actions, outcomes["action"])
         states, named["state_names"] = _renumbered(found.states, outcomes[["state", "next_state"]])
         actions, named["action_names"] = _renumbered(found.actions, outcomes[["action"]])
         for name, indices in (("state", states), ("next_state", states), ("action", actions)):
@@ -122,6 +125,23 @@ class _Found:
 
 def _name(text: str) -> Hashable:
     return parse(re.sub("^'(?=[-+=@])", "", text))  # That is how a log guards against formulas.
+
+
+def _refuse_slips(kind: str, found: dict[Hashable, int], acting: "pd.Series[int]") -> None:
+    """With no world to check them, a slip would make a new name and split an estimate in two."""
+    used = set(acting)
+    spellings: dict[str, str] = {}
+    for name, number in found.items():
+        if number in used and is_missing(name):  # As a next state, it ends the episode.
+            raise ValueError(f"the log has the {kind} {name!r}, which stands for a missing value")
+        # In a letter or a board such as "Kq..", case and spaces are meant.
+        if isinstance(name, str) and re.fullmatch(WORDS, name):
+            other = spellings.setdefault(loosely(name), name)
+            if other != name:
+                raise ValueError(
+                    f"the log has the {kind}s {other!r} and {name!r}; if they are one, spell them "
+                    "alike, and if not, give one a more different name"
+                )
 
 
 def _renumbered(found: dict[Hashable, int], uses: pd.DataFrame) -> tuple[Integers, list[Any]]:

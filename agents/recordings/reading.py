@@ -52,7 +52,7 @@ def read_in_world(episodes: Episodes, names: Names) -> Iterable[Recording]:
         if mdp is None or not np.asarray(pieces.ends)[mdp.next_states[mdp.terminated]].all():
             raise ValueError(
                 f"{pieces.origin} has no column terminated, to say where this world's episodes "
-                "end. For a log from no known world, use estimate_mdp or `gridworld solve`"
+                "end. For a log from no known world, estimate_mdp counts one"
             )
     return pieces
 

@@ -79,6 +79,8 @@ def read_columns(
 
     state_names = state_names or ordered(chain.from_iterable(zip(states, next_states, strict=True)))
     action_names = action_names or ordered(actions)
+    if any(name != name for name in chain(state_names, action_names)):
+        raise ValueError("a state, action or next state is NaN; each must have a name")
     n_states, n_actions = len(state_names), len(action_names)
     check_size(n_states, n_actions)
     state_of = {name: index for index, name in enumerate(state_names)}

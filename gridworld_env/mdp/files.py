@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -13,7 +12,7 @@ from typing import Any
 from .columns import role
 from .fields import FLAGS, THOUSANDS, complaint, read_flag, read_number
 from .formats import HEADER, Header, find_header, lists_transitions, quoted, read_text
-from .names import DASHES, parse
+from .names import DASHES, is_missing, loosely, parse
 
 NEEDED = "state", "action", "next_state", "probability", "reward"
 ROUNDED = re.compile(r"0?[.,](\d{2,})")
@@ -132,6 +131,8 @@ def _places(headings: list[str], columns: list[list[str]]) -> dict[str, int]:
 def _name(text: str) -> Hashable:
     if not text:
         raise ValueError("must be given on every row")
+    if is_missing(text):
+        raise ValueError("stands for a missing value; if it is a name, choose another")
     return parse(text)
 
 
@@ -182,8 +183,7 @@ def _refuse_misspelt(pairs: list[Any], next_states: list[Hashable], lines: list[
     for name in actions | dict.fromkeys(next_states):
         if not isinstance(name, str):
             continue
-        loosely = re.sub(r"\s|\.$", "", unicodedata.normalize("NFKC", name).casefold())
-        other = spellings.setdefault(loosely, name)
+        other = spellings.setdefault(loosely(name), name)
         if other != name and other in actions and actions[other].isdisjoint(actions.get(name, ())):
             row = next(i for i, (s, _) in enumerate(pairs) if name in (s, next_states[i]))
             raise ValueError(

@@ -83,13 +83,22 @@ def find_header(text: str) -> Header | None:
     return best
 
 
+def header_of(path: Path) -> Header | None:
+    """`find_header`, for a file."""
+    return find_header(_head(path))
+
+
+def _head(path: Path) -> str:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(HEAD_BYTES)
+
+
 def lists_transitions(path: Path) -> bool:
     """Whether the file is a list of transitions. Raises if it is plainly not that, nor a map."""
     suffix = path.suffix.lower()
     if suffix == ".toml" or not path.is_file():  # A pipe can be read only once.
         return False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = file.read(HEAD_BYTES)
+    head = _head(path)
     declared = set(re.findall(r"^\s*(states|actions|observations)\s*:", head, re.MULTILINE))
     for kind, suffixes in OTHER_KINDS.items():
         if suffix in suffixes.split() or (len(declared) == 3 and ".pomdp" in suffixes):

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import difflib
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ Cell = tuple[int, int]  # (x, y), from 1, from the bottom left
 
 DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 NUMERAL = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)", re.ASCII)  # Not codes, such as 007.
+MISSING = re.compile(r"<?NA>?|(?i:nan|#?n/a)|#[A-Z/0]+[!?]")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Naming:
                 return self._by_name[name]
             if isinstance(name, str) and name in self._by_text:
                 return self._by_text[name]
-        if isinstance(name, str) and not isinstance(parsed := parse(name), str):
+        if isinstance(name, str) and (parsed := parse(name)) != name:
             return self.index(parsed)
         if isinstance(names, Cells) and isinstance(name, tuple):
             return names.index(name)
@@ -146,8 +148,11 @@ def text(name: Hashable) -> str:
 
 def parse(written: str) -> Hashable:
     """The name that a file or a flag means: a number, a tuple, or else the text itself."""
-    written = written.strip()
-    if NUMERAL.fullmatch(numeral := written.translate(DASHES)):
+    numeral = written = written.strip()
+    if not written.isascii():  # What looks the same is the same.
+        written = unicodedata.normalize("NFC", written).replace("\N{NO-BREAK SPACE}", " ")
+        numeral = re.sub(r"\d", lambda digit: str(int(digit[0])), written).translate(DASHES)
+    if NUMERAL.fullmatch(numeral):
         whole, _, decimals = numeral.partition(".")
         return float(numeral) if decimals.strip("0") else int(whole.rstrip("+-") or 0)
     if written.startswith("("):
@@ -156,6 +161,16 @@ def parse(written: str) -> Hashable:
                 hash(parts)  # A tuple that holds a list is no name.
                 return parts
     return written
+
+
+def loosely(name: str) -> str:
+    """What names have in common that differ only by case, spaces or a final full stop."""
+    return re.sub(r"\s|\.$", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_missing(name: Hashable) -> bool:
+    """Whether this is what R, pandas or a spreadsheet writes in place of a value."""
+    return isinstance(name, str) and bool(MISSING.fullmatch(name))
 
 
 def plain(name: Any) -> Any:

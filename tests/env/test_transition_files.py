@@ -70,6 +70,7 @@ def test_numbers_and_cells_are_names_and_rounding_is_undone(saved):
         (CLEAN.replace("0.75", "0.74"), "action 'go' in state 'home' sum to 0.99"),
         (CLEAN.replace("0.75", "75"), "line 3: the probability '75' must be from 0 to 1"),
         (CLEAN.replace("-1.5", "-1,5"), "line 4: there are 6 values for 5 columns"),
+        (CLEAN.replace("home,wait", "#REF!,wait"), "line 2: the state '#REF!' stands for"),
         (CLEAN.replace("-3", ""), "line 3: the reward is missing"),
         (CLEAN.replace("home,go,home", ",go,home"), "line 4: the state is missing"),
         (CLEAN.replace(",away", ",Away"), "line 3: 'Away' may be 'away'"),
@@ -110,3 +111,8 @@ def test_a_map_is_not_taken_for_a_table_nor_a_table_for_a_map(saved):
     assert make_env(saved("S,A,R,T\n.,.,.,G"), legend=legend).unwrapped.world.width == 4
     with pytest.raises(ValueError, match="a list of transitions, not a map"):
         World.from_file(saved(CLEAN))
+
+
+def test_a_frames_missing_name_is_refused():
+    with pytest.raises(ValueError, match="NaN"):
+        MDP.from_columns(["a", "a"], ["x", "y"], ["a", float("nan")], [1, 1], [0, 1])

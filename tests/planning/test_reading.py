@@ -146,3 +146,18 @@ def test_an_environment_needs_no_table():
     assert policy[[seen.encode((19, 5, 0)), seen.encode((20, 5, 1))]].tolist() == [1, 0]
     assert read_policy({(12, 2, 0): 1}, env, numberings=numberings).sum() == 1
     assert (read_policy("random", env, numberings=numberings) == 0.5).all()
+
+
+@pytest.mark.parametrize("name", ["4x3", "gambler", "blackjack", "maximization-bias"])
+def test_a_solutions_frame_is_a_policy(name):
+    best = value_iteration(name)
+    for policy in best.to_frame(), best.to_frame().to_csv(sep=";"):
+        values = evaluate_policy(name, policy)
+        np.testing.assert_allclose(values, best.values, atol=1e-7)
+
+
+def test_a_table_of_states_and_actions_is_a_policy():
+    table = "Action, State\ncut, 2\n\nwait, 0\ncut, 1\n"
+    assert read_policy(table, "forest").tolist() == [0, 1, 1]
+    with pytest.raises(ValueError, match="two actions for the state '2'"):
+        read_policy(table + "wait, 2", "forest")
