@@ -5,6 +5,9 @@ import functools
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
+import typer
+
 from gridworld_env.sources import discount
 
 from .. import experiments, plots
@@ -58,6 +61,10 @@ def compare(
     plot: Plot = None,
     over: Annotated[str | None, text(f"Plot over {', '.join(AXES)}.", "AXIS", panel=OUTPUT)] = None,
     as_json: AsJson = False,
+    *,
+    more: Annotated[
+        list[str] | None, typer.Argument(help="Further worlds, with the same flags.")
+    ] = None,
 ) -> None:
     """Train agents over many seeds, and print how far each ends from the exact optimum.
 
@@ -69,7 +76,7 @@ def compare(
     files.check(
         task,
         {"--out": out, "--plot": plot},
-        [*scripts, *learners.policies(settings).values()],
+        [*(more or ()), *scripts, *learners.policies(settings).values()],
         folder,
     )
     metric = metric and one_of(*MEASURES)(metric.replace("-", "_"), "--metric")
@@ -85,7 +92,8 @@ def compare(
         raise ValueError("--over chooses the axis of --plot FILE; give that too")
     if episodes is None and (over == "episodes" or metric == "episode_length"):
         raise ValueError("--over episodes and --metric episode_length need --episodes N")
-    agents = _agents(listed, settings, task)
+    tasks = [task, *map(task.in_world, dict.fromkeys(w for w in more or () if w != task.name))]
+    agents = [_agents(listed, settings, each) for each in tasks]
     values = {
         name: read_values(typed)
         for name, typed in settings.items()
@@ -96,47 +104,78 @@ def compare(
     if "gamma" in values and "gamma" in task.given:
         raise ValueError("give --gamma or --set gamma=..., not both")
     if "gamma" not in grid:
-        task = dataclasses.replace(task, gamma=discount(task.gamma, shared.get("gamma")))
-        shared["gamma"] = task.gamma
+        gamma = shared.pop("gamma", None)
+        tasks = [dataclasses.replace(each, gamma=discount(each.gamma, gamma)) for each in tasks]
     steps = DEFAULT_STEPS if steps is None and episodes is None else steps
 
-    frame = experiments.sweep(
-        task.env,
-        agents,
-        grid=grid,
-        seeds=seeds,
-        steps=steps,
-        episodes=episodes,
-        checkpoints=checkpoints,
-        folder=folder,
-        n_jobs=jobs,
-        timed=over == "seconds",
-        **shared,
-    )
+    frames = {}
+    for each, entries in zip(tasks, agents, strict=True):  # Each has its own γ and policies.
+        frames[each.name] = frame = experiments.sweep(
+            each.env,
+            entries,
+            grid=grid,
+            seeds=seeds,
+            steps=steps,
+            episodes=episodes,
+            checkpoints=checkpoints,
+            folder=folder,
+            n_jobs=jobs,
+            timed=over == "seconds",
+            **shared | ({} if "gamma" in grid else {"gamma": each.gamma}),
+        )
+        if frame.attrs["interrupted"]:
+            break
+    frame = _joined(frames) if len(tasks) > 1 else frame
     if frame.empty:  # Only Ctrl-C leaves nothing.
         raise KeyboardInterrupt
     with files.Outputs() as outputs:
         outputs.write(out, functools.partial(experiments.write_csv, frame))
         if metric and metric not in frame:
-            terminal.warn(f"{task.name} has no table, so there is no {metric}")
+            terminal.warn(f"{' and '.join(frames)}: without a table, there is no {metric}")
             metric = None
         summary = experiments.summarize(frame, metric, tolerance=tolerance)
         if as_json:
-            results = {"steps": steps, "episodes": episodes, "seeds": seeds}
-            show_json(
-                task.as_json() | results | {"summary": summary.to_dict("records")} | frame.attrs
-            )
+            worlds = [each.as_json() for each in tasks]
+            results = {"steps": steps, "episodes": episodes, "seeds": seeds} | frame.attrs
+            results["summary"] = summary.to_dict("records")
+            show_json((worlds[0] if len(tasks) == 1 else {"worlds": worlds}) | results)
         else:
-            task.show()
-            if "gamma" not in grid:
-                summaries.show_yardsticks(task.env, task.gamma)
-            for name, rows in summary.groupby("metric", sort=False):
-                summaries.show_summary(rows, str(name), list(grid), tolerance)
+            _show(tasks, summary, list(grid), tolerance)
         outputs.draw(plot, lambda: plots.learning_curves(frame, metric, over and AXES[over]))
         if frame.attrs["interrupted"]:
             raise KeyboardInterrupt
     if frame.attrs["failures"]:
         raise SystemExit(1)
+
+
+def _joined(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The sweeps of several worlds, as one sweep of them all would give."""
+    frame = pd.concat(frames, names=["world"]).reset_index("world").reset_index(drop=True)
+    frame.attrs = {
+        "interrupted": any(each.attrs["interrupted"] for each in frames.values()),
+        "failures": [
+            failure | {"world": name}
+            for name, each in frames.items()
+            for failure in each.attrs["failures"]
+        ],
+    }
+    return frame
+
+
+def _show(
+    tasks: list[Task], summary: pd.DataFrame, swept: list[str], tolerance: float | None
+) -> None:
+    for task in tasks:
+        rows = summary[summary["world"] == task.name] if len(tasks) > 1 else summary
+        if task is not tasks[0]:
+            terminal.show()
+        task.show()
+        if "gamma" not in swept:
+            summaries.show_yardsticks(task.env, task.gamma)
+        for metric, part in rows.groupby("metric", sort=False):
+            summaries.show_summary(part, str(metric), swept, tolerance)
+    for metric in summary["metric"].unique():
+        summaries.explain(metric, tolerance)
 
 
 def _agents(names: list[str], settings: dict[str, str], task: Task) -> Any:

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from gridworld_env.mdp.formats import header_of
+
 from .. import recordings
 from ..recordings.traces import updates_in
 from ..teaching.showing import counted_outcomes
@@ -38,31 +40,31 @@ def replay(
     """Learn from recorded episodes; by default, by every-visit direct estimation.
 
     An episode is a line such as (1, 1) -1, (1, 2) -1, (4, 3) +100. A CSV log has the columns \
-episode, state, action, reward, next_state and terminated. --policy supplies missing actions.
+episode, state, action, reward, next_state and terminated. --policy supplies missing actions. \
+Without WORLD, a log that does not fit 4x3 is read in its own states and actions.
     """
     files.check_plot(plot)
     files.check(
         task, {"--save": save, "--plot": plot}, inputs=[file, *learners.policies(settings).values()]
     )
     figures.check_figure(plot, figure, FIGURES)
+    cls = learners.agent_class(name)
+
+    def replayed_in(task: Task) -> recordings.Replayed:
+        keywords = {"seed": seed or 0, "gamma": task.gamma} | learners.keywords(settings, task)
+        return recordings.replayed(file, cls, env=task.env, trace=trace, **keywords)
+
+    try:
+        replayed = replayed_in(task)
+    except ValueError:
+        if "world" in task.given or not (misfit := _misfit(file, task)):
+            raise
+        terminal.note(f"The log is read in its own states, since it does not fit 4x3: {misfit}")
+        task = task.in_world(str(file))
+        replayed = replayed_in(task)
     if figure != "exact" and settings.get("policy") != "optimal":
         task.warn_unused("the recording says what happened", *learners.DYNAMICS)
     learners.warn_of_unused_exploring(settings)
-    keywords: dict[str, Any] = {
-        "env": task.env,
-        "seed": seed or 0,
-        "gamma": task.gamma,
-        "trace": trace,
-    }
-    keywords |= learners.keywords(settings, task)
-    cls = learners.agent_class(name)
-    try:
-        replayed = recordings.replayed(file, cls, **keywords)
-    except ValueError as error:
-        if "world" in task.given or "state" not in str(error) or file.suffix.lower() != ".csv":
-            raise
-        hint = "No WORLD was given, so it is 4x3; for a log from no known world, give the log again"
-        raise ValueError(f"{error}. {hint}") from None
     agent, frame = replayed.agent, replayed.updates
     updates = [] if frame is None else list(updates_in(frame))
     outcomes = [] if agent.makes_updates else counted_outcomes(agent)
@@ -93,3 +95,12 @@ episode, state, action, reward, next_state and terminated. --policy supplies mis
                 show_model(outcomes, task.names, in_full)
             reports.show_learned(agent, in_full)
         outputs.draw(plot, draw)
+
+
+def _misfit(file: Path, task: Task) -> ValueError | None:
+    """Why a CSV log cannot have been recorded in this world, if it cannot."""
+    try:
+        recordings.read_episodes(file, task.env)
+    except ValueError as error:
+        return error if file.is_file() and header_of(file) else None
+    return None

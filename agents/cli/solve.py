@@ -8,7 +8,9 @@ from gridworld_env import MDP, as_mdp
 
 from .. import planning, plots
 from ..planning.arrays import Floats
+from ..planning.counting import METHODS, timed_runs
 from ..planning.solution import from_start
+from ..planning.textbook import first_action
 from ..plots.subjects import Known, known_of
 from .inputs import figures
 from .inputs.flags import AsJson, InFull, PlotOrFilm, count, refuse_with, switch, taking, text
@@ -18,7 +20,6 @@ from .outputs import files, plans, terminal
 from .outputs.printer import Printer
 from .outputs.tables import counted, show_json
 
-METHODS = "value-iteration", "policy-iteration"
 FIGURES = "values", "q", "policy", "graph", "convergence"
 MOST_SWEEPS_SHOWN = 10
 MOST_VALUES_SHOWN = 10_000_000
@@ -90,9 +91,10 @@ def solve(
     best, values, q = _answer(task, mdp, given, steps, tol)
     known = known_of(best) if best else Known(task.env, values).with_table("q", q)
     chosen = best.policy if best else q.argmax(axis=1) if given is None else given
-    runs = {
-        name: list(planning.iterations(task.env, name, task.gamma, tol, first)) for name in methods
-    }
+    if convergence:
+        runs = timed_runs(task.env, methods, task.gamma, tol, first)
+    else:
+        runs = {m: list(planning.iterations(task.env, m, task.gamma, tol, first)) for m in methods}
 
     facts: dict[str, Any] = {"start_value": from_start(mdp, values)}
     if exits:
@@ -116,7 +118,7 @@ def solve(
         if convergence:
             plans.show_iterations(runs, in_full)
         terminal.heading(f"Expected return from the start: {facts['start_value']:z.6g}")
-        plans.show_counts(runs, tol, start_policy)
+        plans.show_counts(runs, tol, _first_named(task, mdp, start_policy))
 
     def draw() -> Any:
         if files.is_animation(plot) and method == METHODS[1]:
@@ -145,6 +147,15 @@ def _answer(
         return None, values, planning.backup(mdp, values, task.gamma)[0]
     best = planning.value_iteration(task.env, task.gamma, tol)
     return best, best.values, best.q
+
+
+def _first_named(task: Task, mdp: MDP, typed: str | None) -> str:
+    """Where policy iteration starts, in words."""
+    if typed is not None:
+        return f"the policy {typed}"
+    action = first_action(mdp)
+    where = "everywhere" if mdp.available[:, action].all() else "wherever it is available"
+    return f"the action {task.names.actions[action]} {where}"
 
 
 def _sweeps(task: Task, mdp: MDP, sweeps: int, given: Any, in_full: bool) -> list[Floats]:

@@ -194,6 +194,7 @@ def _scores(agent: Agent) -> dict[str, float]:
     scorer = Scorer(agent.env, agent.gamma)
     scores |= {name: x for name, x in scorer.scores(agent).items() if not math.isnan(x)}
     if not agent.predicts:
-        scores["expected_return"] = scorer.expected_return(agent.policy)
+        is_exact = not scorer.is_capped(scores["gap"])
+        scores["expected_return"] = scorer.best_return - scores["gap"] if is_exact else math.nan
         scores["optimal_return"] = scorer.best_return
     return scores

@@ -76,5 +76,9 @@ def improve(mdp: MDP, q: Floats, policy: Policy) -> Integers:
 
 
 def first_policy(mdp: MDP) -> Integers:
-    zero = mdp.action(0) if 0 in mdp.action_names else 0  # Car rental's "move none" is not first.
-    return np.where(mdp.available[:, zero], zero, mdp.available.argmax(axis=1))
+    action = first_action(mdp)
+    return np.where(mdp.available[:, action], action, mdp.available.argmax(axis=1))
+
+
+def first_action(mdp: MDP) -> int:
+    return mdp.action(0) if 0 in mdp.action_names else 0  # Car rental's "move none" is not first.

@@ -162,6 +162,8 @@ def _learned_by(agent: Any, was_given_policy: bool) -> Known:
     values, q, chances = (getattr(agent, name, None) for name in ("values", "q", "probabilities"))
     counts = np.maximum(agent.state_counts, agent.visit_counts.sum(axis=1))
     tried, visited = agent.visit_counts > 0, counts > 0
+    if (samples := getattr(agent, "effective_samples", None)) is not None:
+        visited = visited & (samples > 0)  # A return of weight 0 says nothing of the policy.
     generalises = any(agent.settings.get(name) is not None for name in ("features", "hidden"))
     if generalises or not agent.steps:  # Before any step, only what was put in the tables is known.
         visited = visited | generalises | (values is not None and values != 0)

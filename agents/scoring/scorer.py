@@ -102,6 +102,16 @@ class Scorer:
         actions = checked_actions(stack, mdp.available, mdp.describe).reshape(-1, mdp.n_states)
         return self._gaps.scores(actions, self._capped_losses).reshape(stack.shape[:-1])
 
+    def is_capped(self, gap: float) -> bool:
+        """Whether a policy with this gap may lose more than that."""
+        return self.solution is not None and gap >= self._dawdling_losses[0]
+
+    @cached_property
+    def random_loss(self) -> float:
+        """What random play loses from the start, with no cap."""
+        loss = self.best_return - float(self._returns(self._reader.read("random")[None])[0])
+        return loss if loss > NEGLIGIBLE * abs(self.best_return) else 0.0
+
     @cached_property
     def scale(self) -> float:
         """The smaller of what random play loses and the largest |u(s)| within reach.
@@ -109,10 +119,7 @@ class Scorer:
         One that is 0 or infinite is passed over. If both are, it is the largest |reward|.
         """
         largest = float(abs(self._best_values[self._within_reach(self._best_values)]).max())
-        loss = self.best_return - self._returns(self._reader.read("random")[None])[0]
-        if loss <= NEGLIGIBLE * abs(self.best_return):
-            loss = 0.0
-        sizes = [float(size) for size in (loss, largest) if 0 < size < math.inf]
+        sizes = [size for size in (self.random_loss, largest) if 0 < size < math.inf]
         return min(sizes, default=float(abs(self.mdp.rewards).max()) or 1.0)
 
     def scaled(self, gap: Any) -> Any:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gridworld_agents as ga
+from gridworld_agents import evaluate_policy
 from gridworld_env import PROBLEMS
 
 TRANSITIONS = """State,Action,Next state,Probability,Reward
@@ -61,8 +62,68 @@ def test_a_log_is_solved_with_the_steps_behind_each_choice(gridworld):
 
 def test_a_log_is_replayed_in_its_own_states(gridworld):
     Path("log.csv").write_text(LOG)
-    assert "give the log again" in gridworld.run("replay log.csv --agent q-learning").err
-    assert "high - *1" in gridworld.rows("replay log.csv log.csv --agent q-learning --gamma 0")
+    for files in "log.csv", "log.csv log.csv":
+        assert "high - *1" in gridworld.rows(f"replay {files} --agent q-learning --gamma 0")
+    assert "does not fit 4x3" in gridworld.run("replay log.csv").err
+    assert gridworld.run("replay log.csv 4x3").status == 1
+
+    Path("4x3.csv").write_text("state,action,reward,next_state,terminated\n3,0,1,3,true\n")
+    assert gridworld.json("replay 4x3.csv")["world"] == "4x3"
+    assert "does not fit" not in gridworld.run("replay 4x3.csv --visits some").err
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("High,go,0,café", "'high' and 'High'"),
+        ("high,go.,0,café", "'go' and 'go.'"),
+        ("NA,go,0,café", "state 'NA', which stands for a missing value"),
+        ("high,#N/A,0,café", "action '#N/A', which stands for a missing value"),
+    ],
+)
+def test_a_slip_in_a_log_makes_no_new_state_or_action(gridworld, row, message):
+    Path("log.csv").write_text(f"s,a,r,sp\nhigh,go,1,café\n{row}\n", encoding="utf-8")
+    assert message in gridworld.run("solve log.csv").err
+
+
+def test_names_in_a_log_that_look_the_same_are_the_same(gridworld):
+    rows = "le café,a,1,1", "le\xa0cafe\u0301,A,3,\uff11", "1,a,0,NA"
+    Path("log.csv").write_text("\n".join(["s,a,r,sp", *rows]), encoding="utf-8")
+    solved = gridworld.json("solve log.csv")
+    assert (solved["state_names"], solved["values"]) == ([1, "le café", "NA"], [0, 3, 0])
+
+
+def test_a_value_that_no_return_bears_on_is_not_shown(gridworld):
+    Path("t.csv").write_text("s,a,sp,p,r\nx,stay,x,1,1\nx,stop,end,1,0\ny,stop,end,1,5\n")
+    rows = gridworld.rows("train t.csv --agent off-policy-monte-carlo --policy optimal --steps 200")
+    assert [row for row in rows if row.startswith(("x ", "y "))] == ["y 5"]
+
+
+def test_several_worlds_are_compared_as_each_is_alone(named):
+    flags = "--agents q-learning,td --seeds 2 --steps 60 --checkpoints 2 --jobs 1"
+    both = named.json(f"compare forest t.csv {flags} --out runs.csv")
+    assert [world["settings"]["gamma"] for world in both["worlds"]] == [0.9, 0.99]
+    assert both["summary"] == [
+        {"world": world} | row
+        for world in ("forest", "t.csv")
+        for row in named.json(f"compare {world} {flags}")["summary"]
+    ]
+    assert Path("runs.csv").read_text().startswith("world,agent,seed,")
+    assert named.text(f"compare forest t.csv {flags}").count("Gap after") == 2
+    assert "already uses" in named.run(f"compare forest t.csv {flags} --out t.csv").err
+
+
+def test_the_return_printed_is_the_policys_with_no_time_limit(gridworld):
+    learned = gridworld.json("train forest --steps 20 --max-episode-steps 3")
+    exact = evaluate_policy("forest", learned["policy"])[0]
+    assert learned["expected_return"] == pytest.approx(exact)
+    assert gridworld.json("train cliff --steps 10")["expected_return"] is None
+    assert "returns at most" in " ".join(gridworld.rows("train cliff --steps 10"))
+
+
+def test_policy_iteration_says_where_it_starts(gridworld):
+    rows = gridworld.rows("solve car-rental --env-arg capacity=3 --method policy-iteration")
+    assert "from the action 0 everywhere" in " ".join(rows)
 
 
 def test_a_classic_problem_takes_its_keywords(gridworld):

@@ -67,7 +67,8 @@ def taking(**builders: Callable[..., Any]) -> Callable[[Command], Command]:
         flags = {name: inspect.signature(build).parameters for name, build in builders.items()}
         own = [p for p in inspect.signature(command).parameters.values() if p.name not in builders]
         shared = [parameter for group in flags.values() for parameter in group.values()]
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own + shared]
+        in_order = sorted(own + shared, key=lambda p: p.kind)  # Keyword-only ones come last.
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in in_order]
 
         @functools.wraps(command)
         def run(**given: Any) -> None:

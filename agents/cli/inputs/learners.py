@@ -14,15 +14,16 @@ from .values import merged, read_pairs, read_value
 PANEL = "Agent"
 NAMES = ", ".join(AGENTS)
 # The world flags that only decide what happens, and so mean nothing once it has been recorded.
-DYNAMICS: tuple[str, ...] = (
+DYNAMICS = (
     "step_reward",
     "slip",
     "cliff_reward",
     "bump_reward",
     "reward_noise",
     "wind",
+    "exploring_starts",
+    "max_episode_steps",
 )
-DYNAMICS += ("exploring_starts", "max_episode_steps")
 
 
 def _flag(description: str, metavar: str, *names: str) -> Any:

@@ -51,10 +51,17 @@ class Task:
         base = self.env.unwrapped
         return base.world if isinstance(base, GridWorldEnv) else None
 
+    def in_world(self, name: str) -> "Task":
+        """The same flags, for another WORLD."""
+        return _task(self.given | {"world": name})
+
     def own_world(self, command: str) -> World:
         """The `World`, for a command that cannot do without."""
         if self.world is None:
-            raise ValueError(f"{command} needs a built-in world or a world file, not {self.name}")
+            raise ValueError(
+                f"{command} needs a map, from a built-in world or a world file, and {self.name} is "
+                "neither; solve, train and compare take any problem"
+            )
         return self.world
 
     def warn_unused(self, reason: str, *settings: str) -> None:
@@ -139,10 +146,15 @@ def read_task(
         actions=actions,
         exploring_starts=exploring_starts or None,
     )
-    name = DEFAULT_WORLD if world is None else world
-    limit = _given(max_episode_steps=max_episode_steps)
-    given = rules | limit | _given(world=world, gamma=gamma, env_arg=keywords or None)
-    keywords = merged("--env-arg", keywords, limit)
+    others = _given(max_episode_steps=max_episode_steps, gamma=gamma, env_arg=keywords or None)
+    return _task(rules | others | _given(world=world))
+
+
+def _task(given: dict[str, Any]) -> Task:
+    rules = dict(given)
+    name, gamma = rules.pop("world", DEFAULT_WORLD), rules.pop("gamma", None)
+    limit = _given(max_episode_steps=rules.pop("max_episode_steps", None))
+    keywords = merged("--env-arg", rules.pop("env_arg", {}), limit)
     ids = {entry.env_id for entry in BUILT_INS.values()}
     if name in BUILT_INS or name.rpartition(":")[2] in ids or Path(name).exists():
         keywords = merged("--env-arg", keywords, rules | _given(gamma=gamma))

@@ -62,7 +62,7 @@ def show_iterations(runs: dict[str, list[Iteration]], in_full: bool) -> None:
             terminal.say(f"Those between are left out: {ELSEWHERE}.")
 
 
-def show_counts(runs: dict[str, list[Iteration]], tol: float, start: str | None) -> None:
+def show_counts(runs: dict[str, list[Iteration]], tol: float, start: str) -> None:
     if run := runs.get("value-iteration"):
         terminal.say(
             f"Value iteration takes {counted(len(run), 'sweep')} from zero, until the largest "
@@ -71,5 +71,5 @@ def show_counts(runs: dict[str, list[Iteration]], tol: float, start: str | None)
     if run := runs.get("policy-iteration"):
         terminal.say(
             f"Policy iteration takes {counted(len(run), 'iteration')}, each evaluating a policy, "
-            f"from {'the first action everywhere' if start is None else f'the policy {start}'}."
+            f"from {start}."
         )

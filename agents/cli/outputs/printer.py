@@ -151,6 +151,9 @@ class Printer:
         most: int = MOST_ROWS,
         ends_in_words: bool = False,
     ) -> None:
+        if not len(states):
+            terminal.say("Nothing is known yet.")
+            return
         shown = states if self.in_full or len(states) <= most else states[:SAMPLE_ROWS]
         rows = ([self.names.state(state), *row(state)] for state in shown.tolist())
         show_table(["cell" if self.grid else "state", *headings], rows, 1, ends_in_words)

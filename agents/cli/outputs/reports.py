@@ -48,15 +48,17 @@ def show_learned(agent: Agent, in_full: bool) -> None:
 def show_scores(agent: Agent, scores: dict[str, float]) -> None:
     mean = scores["mean_episode_return"]
     returned = f", which returned {mean:.4g} on average" if agent.episodes else ""
+    returned += ", undiscounted" * bool(agent.episodes and agent.gamma < 1)
     done = f"{counted(agent.steps, 'step')} and {counted(agent.episodes, 'episode')}"
     terminal.heading(f"Trained for {done}{returned}.")
     if "gap" in scores:
         gap, own, best = (scores[name] for name in ("gap", "expected_return", "optimal_return"))
-        is_cut = not math.isclose(best - own, gap, rel_tol=1e-3, abs_tol=1e-4 * abs(best))
+        is_capped, scaled = math.isnan(own), scores["scaled_gap"]
+        share = f"{f'{scaled:.2%} of' if scaled < 1 else 'at least'} the problem's scale"
         terminal.say(
-            f"Exact gap: {gap:z.4g}, which is {scores['scaled_gap']:.2%} of the problem's scale. "
-            f"The greedy policy returns {own:.4g}{' within the time limit' * is_cut}, and the "
-            f"optimal one {best:.4g}{' without one' * is_cut}."
+            f"{'Capped' if is_capped else 'Exact'} gap: {gap:z.4g}, which is {share}. "
+            f"The greedy policy returns {'at most ' * is_capped}{best - gap:z.4g}, and the "
+            f"optimal one {best:z.4g}."
         )
     if math.isfinite(scores.get("value_error", math.nan)):
         terminal.say(f"Root mean square error of the values: {scores['value_error']:.4g}")

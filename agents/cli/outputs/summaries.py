@@ -27,8 +27,8 @@ def show_yardsticks(env: Any, gamma: float) -> None:
     if not why_not_plannable(env):
         scorer = Scorer(env, gamma)
         terminal.say(
-            f"From the start, optimal play returns {scorer.best_return:.4g} and random play, "
-            f"within the time limit, {scorer.random_return:.4g}. "
+            f"From the start, optimal play returns {scorer.best_return:.4g} and random play "
+            f"{scorer.best_return - scorer.random_loss:.4g}. "
             f"The problem's scale is {scorer.scale:.4g}."
         )
 
@@ -55,7 +55,8 @@ def show_summary(
         ]
         figures = [mean, "-" if low == "-" else f"{low} to {high}", iqm]
         by = run["steps_to_solve"]
-        solving = [f"{run['solved']:.0%}", f"{by:,.0f}" if math.isfinite(by) else "-"]
+        solved = "-" if math.isnan(run["solved"]) else f"{run['solved']:.0%}"
+        solving = [solved, f"{by:,.0f}" if math.isfinite(by) else "-"]
         return [*setup, *figures, *(solving if is_distance else [])]
 
     headings = [
@@ -67,6 +68,11 @@ def show_summary(
         *["solved", "by step"] * is_distance,
     ]
     show_table(headings, map(row, runs), words=1 + len(swept))
+
+
+def explain(metric: str, tolerance: float | None) -> None:
+    """Say what the columns of `show_summary` mean."""
+    is_distance = metric in DISTANCES
     yardstick = "largest value" if metric == "value_error" else "scale"
     within = f"{SOLVED:.0%} of the {yardstick}" if tolerance is None else f"{tolerance:g}"
     solved = (
