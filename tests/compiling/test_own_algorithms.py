@@ -45,7 +45,9 @@ def test_a_users_class_gives_one_result_on_both_engines_even_after_a_global_chan
     results = []
     for shrink in (0.5, 0.1):
         monkeypatch.setitem(globals(), "SHRINK", shrink)
-        compiled = build(Hysteretic, epsilon=lambda steps: 1 / (1 + steps / 300)).learn(2000)
+        compiled = build(
+            Hysteretic, engine="compiled", epsilon=lambda steps: 1 / (1 + steps / 300)
+        ).learn(2000)
         plain = build(Hysteretic, engine="gymnasium", epsilon=compiled.epsilon).learn(2000)
         assert_same(compiled, plain)
         assert (compiled.surprises, *compiled.fade) == (plain.surprises, *plain.fade)
@@ -54,16 +56,17 @@ def test_a_users_class_gives_one_result_on_both_engines_even_after_a_global_chan
 
 
 def test_a_method_replaced_on_a_built_in_class_is_used(monkeypatch):
-    assert build(ga.QLearning).learn(100).q.any()
+    assert build(ga.QLearning, engine="compiled").learn(100).q.any()
     monkeypatch.setattr(ga.QLearning, "update", lambda self, step: None)
-    assert not build(ga.QLearning).learn(100).q.any()
+    assert not build(ga.QLearning, engine="compiled").learn(100).q.any()
 
 
 def test_a_method_replaced_on_an_agent_is_not_ignored():
     agent = build(ga.QLearning)
     agent.update = types.MethodType(lambda self, step: None, agent)
-    with pytest.raises(ga.CompileError, match="`update`"):
-        agent.learn(1)
+    with pytest.warns(ga.PlainPythonWarning, match="`update`"):
+        agent.learn(0)
+    assert not agent.learn(1000).q.any()
 
 
 def test_a_subclass_can_give_plain_numbers_for_schedules():
@@ -115,19 +118,25 @@ class Replaces(ga.QLearning):
 @pytest.mark.parametrize(
     ("cls", "message"),
     [
-        (UsesDict, "UsesDict.remember.*`seen`"),
-        (Truncates, "Truncates.update.*`total` starts as int64"),
+        (UsesDict, "`seen` is a dict"),
+        (Truncates, "`total` starts as int64"),
+        (Replaces, r"write `self.q\[:\] = ...`"),
     ],
 )
 def test_the_error_says_what_failed_and_how_to_run_it_uncompiled(cls, message):
-    with pytest.raises(ga.CompileError, match=rf'(?s){message}.*engine="gymnasium"'):
-        cls("4x3").learn(10)
-    assert cls("4x3", engine="gymnasium").learn(10).steps == 10
+    with pytest.raises(ga.CompileError, match=rf'(?s){message}.*leave out engine="compiled"'):
+        cls("4x3", engine="compiled").learn(10)
+    with pytest.warns(ga.PlainPythonWarning, match=message):
+        assert cls("4x3").learn(0).learn(10).steps == 10
 
 
-def test_replacing_an_array_is_not_silently_lost():
-    with pytest.raises(ga.CompileError, match=r"write `self.q\[:\] = ...`"):
-        Replaces("4x3").learn(10)
+def test_a_keyword_of_numpys_is_named_without_compiling():
+    class Axial(ga.QLearning):
+        def update(self, step):
+            self.move_toward(step, step.reward + self.q.max(axis=1)[step.next_state])
+
+    with pytest.warns(ga.PlainPythonWarning, match="`axis=` does not compile$"):
+        Axial("4x3").learn(10)
 
 
 class Strays(ga.QLearning):
@@ -149,7 +158,7 @@ def test_slips_raise_and_do_not_touch_other_memory(engine):
             Strays("4x3", engine=engine, action=action).learn(1)
 
 
-@pytest.mark.parametrize("name", ["steps", "actions", "scratch"])
+@pytest.mark.parametrize("name", ["seed", "actions", "n_states"])
 def test_the_agents_own_attributes_cannot_be_reused(name):
     class Counter(ga.QLearning):
         def setup(self):
