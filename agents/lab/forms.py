@@ -1,17 +1,22 @@
 """An agent's settings as a form: what to show, and what the page may send back."""
 
+import functools
+import inspect
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from gridworld_env import World
 
+from ..learners.bases.action_values import KIND_OF
+from ..parts.schedules import Schedule
 from ..planning import NoFiniteValueError, value_iteration
 from ..training.agent import Agent
 
 POLICIES = ("optimal", "random")
 TAKE_POLICIES = ("policy", "behavior")
-SHOWN_FIRST = "policy", "learning_rate", "epsilon"
-SHOWN_LAST = "features", "hidden", "normalize", "traces", "relative", "exit_actions", "seed"
+SHOWN_FIRST = "policy", "learning_rate", "exploration", *KIND_OF, "scouting"
+FOLDED = "features", "hidden", "normalize", "traces", "relative", "exit_actions", "seed"
 LARGEST_COUNT = 500  # Of planning steps, hidden units and the like, so that no step takes long.
 
 
@@ -51,12 +56,14 @@ def required(cls: type[Agent], world: World) -> dict[str, Any]:
 
 
 def fields(agent: Agent, given: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """For each setting, its value as text, whether that was given, and any choices."""
+    """For each setting that applies: its value as text, whether that was given, and any choices."""
     declared, listed = agent.declared_settings(), []
     values = {**agent.settings, "seed": agent.seed}
-    values.pop("follow_mask", None)  # No map has a mask.
-    for name in sorted(values, key=lambda name: (name in SHOWN_LAST) - (name in SHOWN_FIRST)):
+    first = [name for name in SHOWN_FIRST if name in values]
+    for name in dict.fromkeys([*first, *values]):
         value = values[name]
+        if name == "follow_mask" or (name in KIND_OF and value is None):  # No map has a mask.
+            continue
         choices = getattr(declared[name].check, "choices", ()) if name in declared else ()
         if name in TAKE_POLICIES:
             choices, value = POLICIES, given.get(name, declared[name].default)
@@ -65,9 +72,25 @@ def fields(agent: Agent, given: Mapping[str, Any]) -> list[dict[str, Any]]:
             choices, value = ("coordinates",), value if isinstance(value, str | None) else "given"
         elif isinstance(value, bool):
             choices = True, False
-        text = "" if value is None else " ".join(str(value).split())[:80]
-        listed.append({"name": name, "text": text, "given": name in given, "choices": choices})
+        meaning = _meanings(type(agent)).get(name, "")
+        listed.append(
+            {
+                "name": name,
+                "text": _in_brief(value),
+                "help": f"{meaning}\n{value}".strip() if isinstance(value, Schedule) else meaning,
+                "given": name in given and not isinstance(value, Schedule),
+                "folded": name in FOLDED,
+                "choices": choices,
+            }
+        )
     return listed
+
+
+def changed(given: Mapping[str, Any], name: str, value: object) -> dict[str, Any]:
+    """`given` with a new value, or with None the default. An amount goes with its exploration."""
+    dropped = {name, *KIND_OF} if name == "exploration" else {name}
+    kept = {key: v for key, v in given.items() if key not in dropped}
+    return kept if value is None else kept | {name: value}
 
 
 def check(agent: Agent, name: str, value: object) -> None:
@@ -81,3 +104,21 @@ def check(agent: Agent, name: str, value: object) -> None:
         most = max(LARGEST_COUNT, 10 * default) if isinstance(default, int) else LARGEST_COUNT
         if value > most:
             raise ValueError(f"In the lab, {name} is at most {most:,}")
+
+
+def _in_brief(value: Any) -> str:
+    if isinstance(value, Schedule):
+        ends = [f"{getattr(value, end):g}" for end in ("start", "end") if hasattr(value, end)]
+        return " → ".join(ends) if len(ends) == 2 else f"from {ends[0]}" if ends else "schedule"
+    return "" if value is None else " ".join(str(value).removesuffix(".0").split())[:80]
+
+
+@functools.lru_cache(64)
+def _meanings(cls: type) -> dict[str, str]:
+    """What the class and its bases say of each setting, under "Settings:" in their docstrings."""
+    meanings: dict[str, str] = {}
+    for base in reversed(cls.__mro__):
+        section = inspect.cleandoc(base.__doc__ or "").partition("Settings:")[2]
+        for names, text in re.findall(r"^ {4}(\w[\w, ]*): (.*(?:\n {8}.*)*)", section, re.M):
+            meanings |= dict.fromkeys(names.split(", "), " ".join(text.split()))
+    return meanings

@@ -1,23 +1,22 @@
 """One agent's life in the lab: its training in short slices, and a journal of all that was done."""
 
-import contextlib
 import math
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridworld_env import World
 
-from ..parts.step import Step
 from ..scoring import Scorer
 from ..training.agent import Agent
 from ..training.watching import Watcher
 from . import forms
 from .driving import Driver
 from .warming import compile_ahead
+from .witness import Witness
 
 SLICE_SECONDS = 0.01
 CURVE_GROWTH, MOST_POINTS = 0.05, 800
@@ -30,37 +29,6 @@ class Event(NamedTuple):
     what: Any
 
 
-class Witness(Watcher):
-    """Keeps the latest step, and the update that it brought about."""
-
-    def __init__(self) -> None:
-        self.step: Step | None = None
-        self.update: dict[str, Any] | None = None
-        self.ascent: dict[str, Any] | None = None
-        self.updates = self.ascents = 0  # Made in the latest step.
-
-    def stepped(self, step: Step) -> None:
-        self.step, self.updates, self.ascents = step, 0, 0
-        if self.update:
-            self.update["age"] += 1
-
-    def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
-        self.updates += 1
-        if self.updates == 1:
-            numbers = {"old": old, "target": target, "size": step_size, "new": new}
-            self.update = {"step": step._asdict(), "age": 0, **numbers}
-        if self.update:
-            self.update["others"] = self.updates - 1
-
-    def ascended(
-        self, state: int, action: int, old: float, new: float, was: float, chance: float
-    ) -> None:
-        self.ascents += 1
-        if self.ascents == 1:
-            numbers = {"theta": (old, new), "chance": (was, chance)}
-            self.ascent = {"state": state, "action": action, **numbers}
-
-
 class Run:
     """An agent of the class `cls`, made with the settings `given`."""
 
@@ -69,7 +37,7 @@ class Run:
         self.agent = forms.make(cls, world, given)
         self.origin, self.journal = (world, self.given), list[Event]()
         self.first_q = np.array(getattr(self.agent, "q", np.nan))
-        self.witness = Witness()
+        self.witness = Witness(self.agent)
         self.driver: Driver | None = None
         self.curve: list[tuple[int, float]] = []
         self.changes: list[int] = []  # The steps at which the world or a setting changed.
@@ -100,7 +68,7 @@ class Run:
         if unseen and self._compiling is None:
             self._compiling = compile_ahead(agent)
         if unseen := unseen and not self.is_compiling:
-            self.witness = Witness()
+            self.witness = Witness(agent)
         steps = min(steps, self._slices[unseen], self._next_point - agent.steps)
         began = time.perf_counter()
         agent.learn(steps, episodes=episodes, watcher=None if unseen else self.witness)
@@ -113,15 +81,18 @@ class Run:
         self.note()
         if self.driver is None:
             seed = self.agent.steps  # The same for both sides of a race.
-            self.driver, self.witness = Driver(self.world, self.agent, seed), Witness()
+            self.driver, self.witness = Driver(self.world, self.agent, seed), Witness(self.agent)
             self.journal.append(Event("drive", (seed, [])))
         return self.driver
 
     def drive(self, action: int) -> None:
         """Take a step that a person chose."""
-        driver, self.witness = self.seat(), Witness()
-        with self._watched():
+        driver, self.witness = self.seat(), Witness(self.agent, is_driven=True)
+        self.agent.watcher = self.witness
+        try:
             self.witness.step = driver.step(action)
+        finally:
+            self.agent.watcher = Watcher()
         self.journal[-1].what[1].append(action)
         self._noted = self.agent.steps, self._noted[1]
 
@@ -137,7 +108,7 @@ class Run:
         """Go on learning in a changed world with the same spaces."""
         self._begin_change()
         self.agent.env, self.agent.gamma, self.world = world, world.gamma, world
-        self.witness = Witness()
+        self.witness = Witness(self.agent)
         if self.journal and self.journal[-1].kind == "world":
             self.journal.pop()
         if self.journal:
@@ -204,14 +175,6 @@ class Run:
             self.changes = [*self.changes[-MOST_POINTS:], steps]
         self.curve = [point for point in self.curve if point[0] < steps]
         self._slices, self._next_point = [1, 1], steps
-
-    @contextlib.contextmanager
-    def _watched(self) -> Iterator[None]:
-        self.agent.watcher = self.witness
-        try:
-            yield
-        finally:
-            self.agent.watcher = Watcher()
 
 
 def _differing(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[str]:

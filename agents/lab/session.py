@@ -118,7 +118,8 @@ class Session:
                 self.runs[slot] = self._carried_over(run)
             else:
                 run.move_to(world)
-        return {"note": "A new map, so learning starts again."} if is_other and had_learned else {}
+        is_seen = is_other and had_learned and self.mode in ("learn", "drive")
+        return {"note": "A new map, so learning starts again."} if is_seen else {}
 
     def enter(self, slot: int, cls: type[Agent], **settings: Any) -> None:
         """Make `cls` the agent (slot 0) or its rival (1). Both start from nothing."""
@@ -227,7 +228,7 @@ class Session:
         """Change a setting, or with None go back to its default."""
         run = self.runs[slot]
         forms.check(run.agent, name, value)
-        given = {key: v for key, v in (run.given | {name: value}).items() if v is not None}
+        given = forms.changed(run.given, name, value)
         fresh = Run(run.cls, self.world, forms.required(run.cls, self.world) | given)
         if not run.agent.steps:
             self.runs[slot] = fresh

@@ -175,6 +175,8 @@ def _run(session: "Session", run: Run, best: Solution | None) -> View:
         "episodes": agent.episodes,
         "total": driver.total if driver else None,
         "step": witness.step and witness.step._asdict(),
+        "scouts": bool(agent.settings.get("scouting")),
+        "scouted": witness.is_scouted,
         "update": witness.update,
         "ascent": witness.ascent,
         "changes": run.changes,

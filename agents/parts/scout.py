@@ -32,6 +32,11 @@ class Scout(Part):
         self.is_walking = False
         self.wait = 0  # The steps left of the rule's leg.
 
+    @property
+    def chose_last(self) -> bool:
+        """Whether the latest step was its own, for an onlooker."""
+        return self.wait == LEG
+
     def toss(self, chance: float) -> None:
         """Take over with this chance, and otherwise leave the rule another leg."""
         self.is_walking, self.wait = self.choices.draws.random() < chance, LEG

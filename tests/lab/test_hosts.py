@@ -214,6 +214,7 @@ def test_stepping_through_planning(page, expect):
     expect(page.locator("tr", has_text="policy")).to_contain_text("down")
     press(page, "Improve")
     expect(page.get_by_text("changed; values are of policy 1")).to_be_visible()
+    expect(page.locator("tr").last).to_be_in_viewport(ratio=0.99)
 
 
 def test_learning_survives_a_reload_and_stays_in_its_tab(page, window, expect):
@@ -222,7 +223,7 @@ def test_learning_survives_a_reload_and_stays_in_its_tab(page, window, expect):
     expect(page.locator(".update")).to_contain_text("led to")
     page.get_by_label("Pace").press("End")
     press(page, "Episode")
-    expect(tally).to_contain_text("· 1 episode")
+    expect(tally).to_contain_text(", 1 episode")
     press(page, "Race", "Run")
     expect(tally).to_contain_text(re.compile(r"\d,\d{3} steps|M steps"))
     page.get_by_label("learning rate").first.fill("0.25")
@@ -243,8 +244,9 @@ def test_learning_survives_a_reload_and_stays_in_its_tab(page, window, expect):
 def test_driving_on_a_dark_tablet(page, expect):
     page.set_viewport_size({"width": 768, "height": 1024})
     page.emulate_media(color_scheme="dark")
-    page.get_by_role("slider", name="Slip").press("Home")
-    press(page, "Drive", "Move up")
+    press(page, "Drive")
+    page.get_by_role("slider", name="Slip").click(position={"x": 1, "y": 9})  # Keys go on driving.
+    page.keyboard.press("ArrowUp")
     for key in "Up", "Right", "Right", "Right", "Up":
         page.keyboard.press(f"Arrow{key}")
     expect(page.get_by_text("The episode ended with a return of +0.8.")).to_be_visible()
@@ -274,6 +276,7 @@ def notebook(tmp_path):
     flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"]
     flags += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
     flags += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    flags += ["--ServerApp.jpserver_extensions", "jupyter_lsp=False"]  # Its search is slow.
     environment = os.environ | dict.fromkeys(folders, str(tmp_path / "home"))
     with running("jupyterlab", *flags, cwd=tmp_path, env=environment) as server:
         while not list(tmp_path.glob("home/jpserver-*-open.html")):  # Written after the JSON.

@@ -6,6 +6,7 @@ import pytest
 import gridworld_agents as ga
 from gridworld_agents import cli
 from gridworld_agents.lab import Driver
+from gridworld_agents.parts.scout import Scout
 from gridworld_env import World
 
 
@@ -37,6 +38,50 @@ def test_a_step_shows_its_arithmetic_and_only_what_is_known(lab):
     assert numbers == [0, -0.04, 0.5, -0.02]
     assert [q for row in run["layer"]["q"] for q in row if q is not None] == [-0.02]
     assert run["layer"]["unseen"] == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("q-learning", "max"), ("sarsa", "next"), ("expected-sarsa", "mean"), ("td", "value")],
+)
+def test_a_target_names_the_estimate_that_it_came_from(lab, name, kind):
+    lab.do("slide", name="gamma", value=0.9)
+    lab.do("choose", slot=0, agent=name)
+    agent = lab.session.runs[0].agent
+    for _ in range(60):
+        before = np.array(agent.values if agent.predicts else agent.q)
+        update = lab.train(1)[0]["update"]
+        step = update["step"]
+        if step["terminated"]:
+            assert update["future"] is None
+            continue
+        there, (named, future) = before[step["next_state"]], update["future"]
+        assert named == kind
+        assert update["target"] == pytest.approx(step["reward"] + 0.9 * future)
+        assert there.min() - 1e-12 <= future <= there.max() + 1e-12
+        if kind != "mean":
+            assert future == (there[step["next_action"]] if kind == "next" else there.max())
+
+
+def test_a_longer_return_is_not_passed_off_as_one_estimate(lab):
+    lab.do("choose", slot=0, agent="n-step-td")
+    assert lab.train(4)[0]["update"]["future"] == ["rest", -0.12]
+
+
+def test_the_scouts_steps_are_marked(lab, monkeypatch):
+    chosen, choose = [], Scout.choose
+    monkeypatch.setattr(Scout, "choose", lambda *both: chosen.append(True) or choose(*both))
+    marks = set()
+    for _ in range(80):
+        chosen.clear()
+        [run] = lab.train(1)
+        assert run["scouted"] == run["update"]["scouted"] == bool(chosen)
+        marks.add(run["scouted"])
+    assert marks == {True, False}
+    while not lab.train(1)[0]["scouted"]:
+        pass
+    assert not lab.do("drive", action=0)["runs"][0]["scouted"]
+    assert not lab.do("tune", slot=0, name="scouting", value=0)["runs"][0]["scouts"]
 
 
 def test_the_lab_learns_and_scores_as_the_library_does(lab):
@@ -200,7 +245,12 @@ def test_a_predictor_goes_on_where_no_policy_is_optimal(lab):
     assert_same(rerun(lab)["agent"], lab.session.runs[0].agent)
 
 
-def test_another_kind_of_exploration_needs_a_new_agent(lab):
+def test_another_kind_of_exploration_brings_its_own_amount_and_a_new_agent(lab):
+    lab.do("tune", slot=0, name="epsilon", value=0.5)
     lab.train(5)
-    assert "starts again" in lab.reply("tune", slot=0, name="temperature", value=0.5)["note"]
-    assert lab.session.runs[0].agent.exploration == "softmax"
+    assert "starts again" in lab.reply("tune", slot=0, name="exploration", value="softmax")["note"]
+    fields = {field["name"]: field for field in lab.view["runs"][0]["fields"]}
+    assert "epsilon" not in fields
+    assert "explores" in fields["temperature"]["help"]
+    schedule = lab.session.runs[0].agent.temperature
+    assert fields["temperature"]["text"] == f"{schedule.start:g} → {schedule.end:g}"

@@ -108,7 +108,7 @@ export class Board {
     const { pen, palette, width, height, em } = prepare(this.canvas);
     const [margin, above] = [1.5 * em, world.wind ? 1.2 * em : 0];
     const fit = Math.min(
-      (width - 1.5 * margin) / world.width,
+      (width - (this.stage.querySelector(".handle")?.clientWidth ? 4 : 1.5) * margin) / world.width,
       (height - margin - above) / world.height,
     );
     const size = Math.max(2, Math.floor(Math.min(fit, 12 * em)));

@@ -27,8 +27,16 @@ export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Shrink a card's text a little, if all of it would then show. @param {HTMLElement} card */
+export function fit(card) {
+  for (const scale of [1, 0.92, 0.85, 0.78]) {
+    card.style.setProperty("--fit", `${scale}`);
+    if (card.scrollHeight <= card.clientHeight && card.scrollWidth <= card.clientWidth) return;
+  }
+}
+
 const ICONS = {
-  select: "M6 3l13 9-6 1.500L10 20z",
+  select: "M6 3l13 9-6 1.5L10 20z",
   floor: "M9 20l-5-5L14 4l7 7-9 9zM9 10l7 6M12 20h9",
   undo: "M9 5L4 10l5 5M4 10h10a5 5 0 010 10h-3",
   redo: "M15 5l5 5-5 5M20 10H10a5 5 0 000 10h3",
@@ -36,7 +44,7 @@ const ICONS = {
   stop: "M6 6h12v12H6z",
   step: "M6 5l9 7-9 7zM19 5v14",
   episode: "M3 6l7 6-7 6zM11 6l7 6-7 6zM21 6v12",
-  reset: "M4 4v6h6M4.500 10A8 8 0 114 13",
+  reset: "M4 4v6h6M4.5 10A8 8 0 114 13",
   open: "M3 19V5h7l2 3h9v11z",
   take: "M12 3v12M7 10l5 5 5-5M4 20h16",
   theme: "M12 3a9 9 0 109 10 7 7 0 01-9-10z",

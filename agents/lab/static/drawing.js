@@ -11,7 +11,7 @@ import { fixed, signed } from "./dom.js";
  * @property {number} scale The size of value that gets the full colour.
  * @property {Maybe} [chosen]
  * @property {number[]} [outlined]
- * @property {{at: Maybe, updated?: Step, colour: string}} [agent]
+ * @property {{at: Maybe, scouted: boolean, updated?: Step, colour: string}} [agent]
  *
  * @typedef {{left: number, top: number, size: number}} Frame Where the cells are, in pixels.
  * @typedef {(name: string) => string} Palette
@@ -120,7 +120,7 @@ export function draw(pen, palette, { left, top, size }, scene) {
       const [dx, dy] = actions[action].move;
       const isTaken = ((layer.arrows?.[state] ?? 0) >> action) & 1;
       const tall = Math.max(10, size * (actions.length > 4 ? 0.09 : 0.13));
-      const text = fixed(worth, size > 150 ? 3 : 2);
+      const text = fixed(worth, size > 220 ? 3 : 2);
       const [across, down] = [
         x + dx * size * 0.295,
         y - dy * size * 0.35 + (dx || dy ? 0 : tall * 2),
@@ -140,8 +140,16 @@ export function draw(pen, palette, { left, top, size }, scene) {
       pen.rect(x - reach, y - reach, 2 * reach, 2 * reach),
     );
     label(signed(reward), x, y, Math.max(8, size * 0.34), "on-exit", 750, size * 0.72);
-    if (world.exitsAct && size >= 58 && value != null && fixed(value) !== fixed(reward)) {
-      label(`u = ${fixed(value, 2)}`, x, y + size * 0.28, Math.max(10, size * 0.13), "on-exit");
+    if (world.exitsAct && size >= 70 && value != null && fixed(value) !== fixed(reward)) {
+      label(
+        `worth ${fixed(value, 2)}`,
+        x,
+        y + size * 0.28,
+        Math.max(10, size * 0.12),
+        "on-exit",
+        500,
+        size * 0.72,
+      );
     }
   }
 
@@ -190,7 +198,7 @@ export function draw(pen, palette, { left, top, size }, scene) {
     const [x, y] = centre(state);
     const taken = actions.filter((_, action) => ((layer.arrows?.[state] ?? 0) >> action) & 1);
     const reach = size * (!hasNumbers ? (q ? 0.2 : 0.27) : q ? 0.07 : layer.values ? 0.15 : 0.22);
-    const colour = palette(state === agent?.at ? "card" : "ink");
+    const colour = palette(state === agent?.at && !agent.scouted ? "card" : "ink");
     for (const { move } of taken) {
       const length = Math.hypot(...move) || 1;
       const [dx, dy] = [(move[0] * reach) / length, (-move[1] * reach) / length];
@@ -241,13 +249,14 @@ export function draw(pen, palette, { left, top, size }, scene) {
   layer.wrong?.forEach(wrong);
   if (agent?.at != null) {
     const [x, y] = centre(agent.at);
-    const radius = size * (!hasNumbers ? (q ? 0.33 : 0.42) : q ? 0.135 : 0.23);
+    const radius = size * (!hasNumbers ? (q ? 0.33 : 0.42) : q ? 0.115 : 0.23);
     const isOut = kinds[agent.at] === "exit"; // Stand clear of its reward.
     const [ax, ay, r] = isOut
       ? [x - size * 0.3, y - size * 0.3, size * 0.135]
       : [x, y + lift, radius];
     disc(ax, ay, r + Math.max(1, size * 0.015), "card");
     disc(ax, ay, r, agent.colour);
+    if (agent.scouted) disc(ax, ay, 0.76 * r, "card");
   }
   floors.forEach(policy);
 

@@ -7,15 +7,12 @@ import { button, h, offer, segments } from "./dom.js";
 /**
  * @param {Link} link
  * @param {() => View} current
- * @param {{complain: (message: string) => void, switchTheme: () => void,
- *   enter: (mode: Mode) => void}} actions
+ * @param {(message: string) => void} complain
+ * @param {() => void} switchTheme
  */
-export function header(link, current, { complain, switchTheme, enter }) {
+export function header(link, current, complain, switchTheme) {
   const worlds = h("select", { ariaLabel: "World" });
-  worlds.onchange = () => {
-    link.stop();
-    if (worlds.value) link.send({ do: "open", name: worlds.value });
-  };
+  worlds.onchange = () => worlds.value && link.instead({ do: "open", name: worlds.value });
 
   const picker = h("input", { type: "file", hidden: true });
   picker.onchange = async () => {
@@ -26,8 +23,7 @@ export function header(link, current, { complain, switchTheme, enter }) {
     else if (file) {
       const bytes = new Uint8Array(await file.arrayBuffer());
       const content = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-      link.stop();
-      link.send({ do: "upload", name: file.name, content });
+      link.instead({ do: "upload", name: file.name, content });
     }
     picker.value = "";
   };
@@ -39,13 +35,15 @@ export function header(link, current, { complain, switchTheme, enter }) {
     ["learn", "Learn"],
     ["drive", "Drive"],
   ];
-  const modes = segments("Mode", names, enter, "segments modes");
+  const modes = segments(
+    "Mode",
+    names,
+    (mode) => link.instead({ do: "show", mode }),
+    "segments modes",
+  );
   const undo = button("Undo", "undo", () => link.send({ do: "undo" }), "bare");
   const redo = button("Redo", "redo", () => link.send({ do: "redo" }), "bare");
-  const take = () => {
-    link.stop();
-    link.send({ do: "export" });
-  };
+  const take = () => link.instead({ do: "export" });
   const element = h(
     "header",
     "top",

@@ -8,6 +8,7 @@ import {
   button,
   cellName,
   fill,
+  fit,
   fixed,
   h,
   icon,
@@ -55,17 +56,10 @@ export function mount(parent, host) {
   const edit = editor(link, current, tell);
   const plan = planning(link, current, runButton);
   const learn = learning(link, current, runButton);
-  const top = header(link, current, {
-    complain: tell,
-    switchTheme() {
-      isDark = root.dataset.theme !== "dark";
-      host.keepTheme?.(isDark);
-      redraw();
-    },
-    enter(mode) {
-      link.stop();
-      link.send({ do: "show", mode });
-    },
+  const top = header(link, current, tell, () => {
+    isDark = root.dataset.theme !== "dark";
+    host.keepTheme?.(isDark);
+    redraw();
   });
   const shown = segments(
     "Numbers",
@@ -97,7 +91,7 @@ export function mount(parent, host) {
   ];
   const sums = h("section", { className: "card backup", tabIndex: 0, ariaLabel: "Backup" });
   const aside = h("aside", {}, ...edit.panels, ...learn.pickers.map(({ form }) => form));
-  const main = h("main", {}, toolbar, status, table, details);
+  const main = h("main", {}, toolbar, status, shown.element, table, details);
   const root = h(
     "div",
     { className: "lab starting", tabIndex: -1 },
@@ -109,9 +103,17 @@ export function mount(parent, host) {
     if (link.isPlaying) link.stop();
     else if (view.mode === "plan") plan.run();
     else if (view.mode === "learn") learn.run();
+    notice.until = 0;
   }
 
+  // A menu or a slider that was used by pointer would otherwise keep the keys that drive and run.
+  let isPointing = false;
+  root.onpointerdown = () => (isPointing = true);
+  const takeKeys = () => root.focus({ preventScroll: true });
+  root.onchange = () => isPointing && mode === "drive" && takeKeys();
+
   root.onkeydown = (event) => {
+    isPointing = false;
     const { key, target } = event;
     if (!view || !(target instanceof Element) || target.closest("dialog")) return;
     const isText = target.matches("input:not([type=range])");
@@ -119,9 +121,9 @@ export function mount(parent, host) {
     if (event.ctrlKey || event.metaKey) {
       if (isText || !/^[zy]$/i.test(key)) return;
       link.send({ do: key === "y" || event.shiftKey ? "redo" : "undo" });
-    } else if (event.altKey || target.matches("input, select")) return;
-    else if (key === " " && !target.matches("button")) runOrStop();
-    else if (!(view.mode === "drive" && learn.drive(event))) return;
+    } else if (event.altKey || isText || target.matches("select")) return;
+    else if (key === " " && !target.matches("button, summary")) runOrStop();
+    else if (view.mode !== "drive" || target.matches("input") || !learn.drive(event)) return;
     event.preventDefault();
     event.stopPropagation();
   };
@@ -135,10 +137,10 @@ export function mount(parent, host) {
       learn: learn.controls,
       drive: learn.driving,
     };
-    fill(toolbar, ...controls[mode], shown.element);
+    fill(toolbar, ...controls[mode]);
     fill(details, ...(view.runs ? learn.cards : [sums]));
     for (const { form } of learn.pickers) form.hidden = true;
-    if (mode === "drive") root.focus({ preventScroll: true });
+    if (mode === "drive" || isPointing) takeKeys();
   }
 
   function showStatus() {
@@ -182,6 +184,7 @@ export function mount(parent, host) {
     if (view.runs) learn.show(view, view.runs);
     else fill(sums, ...backup(view));
     showBoards();
+    if (!view.runs) fit(sums);
   }
 
   function showBoards() {
@@ -206,6 +209,7 @@ export function mount(parent, host) {
       cell(n) > cell(best) ? n : best,
     );
     table.style.setProperty("--columns", `${columns}`);
+    table.classList.toggle("odd", count % columns > 0);
     boards.forEach(({ element, title, summary }, place) => {
       element.hidden = place >= count;
       const [heading, words] = all[place] ?? ["", ""];
@@ -228,7 +232,8 @@ export function mount(parent, host) {
     look: () => link.send({ do: "look" }, "look"),
     /** @param {Reply} reply */
     receive(reply) {
-      if (view && JSON.stringify(view.world) !== JSON.stringify(reply.view.world)) notice.until = 0;
+      const [before, after] = [view, reply.view].map((v) => JSON.stringify([v?.mode, v?.world]));
+      if (before !== after) notice.until = 0;
       [view, outage] = [reply.view, ""];
       link.receive(reply);
       if (reply.error) tell(reply.error);
@@ -271,7 +276,12 @@ function scenes({ world, exact, plan, runs, backup, cell }, triangles, titles) {
   const name = runs?.[0].predicts ? "Exact values of its policy" : "Exact answer";
   /** @type {ReturnType<typeof scenes>} */
   const all = (runs ?? []).map((run, slot) => {
-    const agent = { at: run.at, updated: run.update?.step, colour: `agent-${slot}` };
+    const agent = {
+      at: run.at,
+      scouted: run.scouted,
+      updated: run.update?.step,
+      colour: `agent-${slot}`,
+    };
     return [titles[slot], standing(run), { ...common, layer: run.layer, agent }];
   });
   if (plan) {
@@ -307,7 +317,11 @@ function hint({ mode, world, plan, runs = [], cell, exact, messages }) {
     return `The return so far is ${signed(total ?? 0)}.`;
   }
   if (cell === null || ["wall", "cliff"].includes(world.kinds[cell])) {
-    return "The gap is the return that the agent's policy loses. Change the world or a setting while it runs.";
+    if (runs[0].predicts) return "The agent follows a fixed policy, and estimates its values.";
+    const scout = runs.some((run) => run.scouts)
+      ? " ◯ is a scout, steering it to seldom-tried moves."
+      : "";
+    return `The gap is the return that its policy loses. ✕ is a wrong action.${scout}`;
   }
   const pairs = layer.q
     ? world.actions.map(

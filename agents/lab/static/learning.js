@@ -1,10 +1,22 @@
 // The controls that choose, tune, train and drive agents.
 
 /** @import { Link } from "./link.js" */
-/** @import { Field, Intent, Run, View } from "./view.js" */
+/** @import { Field, Run, View } from "./view.js" */
 import { ARROWS } from "./board.js";
 import { drawCurves } from "./curve.js";
-import { brief, button, compact, counted, fill, h, offer, segments, typed, write } from "./dom.js";
+import {
+  brief,
+  button,
+  compact,
+  counted,
+  fill,
+  fit,
+  h,
+  offer,
+  segments,
+  typed,
+  write,
+} from "./dom.js";
 import { update } from "./sums.js";
 
 const FASTEST = 1e9;
@@ -15,11 +27,6 @@ const KEYS = { ...ARROWS, q: [-1, 1], e: [1, 1], z: [-1, -1], c: [1, -1], s: [0,
 /** @param {Link} link @param {() => View} current @param {HTMLElement} runButton */
 export function learning(link, current, runButton) {
   const runs = () => current().runs ?? [];
-  /** @param {Intent} intent */
-  const instead = (intent) => {
-    link.stop();
-    link.send(intent);
-  };
 
   const range = h("input", {
     type: "range",
@@ -42,12 +49,14 @@ export function learning(link, current, runButton) {
     );
   }
 
-  const reset = () => button("Reset", "reset", () => instead({ do: "reset" }));
+  const reset = () => button("Reset", "reset", () => link.instead({ do: "reset" }));
   const rival = () => (runs()[0].agent === "sarsa" ? "q-learning" : "sarsa");
-  const race = button("Race", "plus", () => instead({ do: "choose", slot: 1, agent: rival() }));
+  const race = button("Race", "plus", () =>
+    link.instead({ do: "choose", slot: 1, agent: rival() }),
+  );
   const controls = [
     runButton,
-    button("Step", "step", () => instead({ do: "advance", steps: 1 })),
+    button("Step", "step", () => link.instead({ do: "advance", steps: 1 })),
     button("Episode", "episode", () => run(runs().map((each) => each.episodes + 1))),
     reset(),
     h("label", "pace", range, paceText),
@@ -57,19 +66,26 @@ export function learning(link, current, runButton) {
 
   const pickers = [0, 1].map((slot) => {
     const menu = h("select", { ariaLabel: slot ? "Rival" : "Agent" });
-    menu.onchange = () => instead({ do: "choose", slot, agent: menu.value });
+    menu.onchange = () => link.instead({ do: "choose", slot, agent: menu.value });
     const leave =
       slot > 0 &&
-      button("End the race", "close", () => instead({ do: "choose", slot, agent: null }), "bare");
+      button(
+        "End the race",
+        "close",
+        () => link.instead({ do: "choose", slot, agent: null }),
+        "bare",
+      );
     const form = h("section", "settings");
     return { menu, form, title: h("div", "picker", h("i", `key agent-${slot}`), menu, leave) };
   });
 
   /** @param {Field} field @param {number} slot */
-  function input({ name, text, given, choices }, slot) {
+  function input({ name, text, help, given, choices }, slot) {
     /** @param {unknown} value */
     const tune = (value) => link.send({ do: "tune", slot, name, value });
-    const label = name.replaceAll("_", " ");
+    /** @param {HTMLElement} control */
+    const row = (control) =>
+      h("label", { className: "row", title: help }, name.replaceAll("_", " "), control);
     if (choices.length) {
       const menu = h("select", { name, onchange: () => tune(choices[menu.selectedIndex] ?? null) });
       const words = choices.map((choice) =>
@@ -80,20 +96,18 @@ export function learning(link, current, runButton) {
       else if (given) words.push("default");
       fill(menu, ...words.map((word) => h("option", {}, word)));
       menu.value = shown || "none";
-      return h("label", "row", label, menu);
+      return row(menu);
     }
-    const isSchedule = text.includes("(");
-    const placeholder = isSchedule ? "schedule" : text || "none";
+    const placeholder = text || "none";
     const box = h("input", {
       name,
       value: given ? text : "",
       placeholder,
-      title: text,
       autocomplete: "off",
     });
     box.onchange = () =>
       tune(Number.isFinite(typed(box.value)) ? typed(box.value) : box.value.trim() || null);
-    return h("label", "row", label, box);
+    return row(box);
   }
 
   /** @param {HTMLElement} form @param {Run} run @param {number} slot */
@@ -103,11 +117,11 @@ export function learning(link, current, runButton) {
     form.dataset.key = key;
     const focused = form.querySelector(":focus")?.getAttribute("name");
     form.querySelectorAll("input").forEach((box) => (box.onchange = null)); // Removal would fire it.
-    fill(
-      form,
-      h("h2", {}, h("i", `key agent-${slot}`), title),
-      ...fields.map((field) => input(field, slot)),
-    );
+    /** @param {boolean} folded */
+    const rows = (folded) => fields.filter((f) => f.folded === folded).map((f) => input(f, slot));
+    const open = form.querySelector("details")?.open ?? false;
+    const more = h("details", { open }, h("summary", {}, "More settings"), ...rows(true));
+    fill(form, h("h2", {}, h("i", `key agent-${slot}`), title), ...rows(false), more);
     for (const box of form.querySelectorAll("input, select")) {
       if (box instanceof HTMLElement && box.getAttribute("name") === focused) box.focus();
     }
@@ -169,14 +183,15 @@ export function learning(link, current, runButton) {
       fill(pad, ...moves);
     }
     fill(updates, ...runs.map((run) => update(world, run, runs.length > 1)));
+    fit(updates);
     const [{ steps, episodes }] = runs;
     const predictors = runs.filter((run) => run.predicts).length;
     write(
       measure,
       predictors === runs.length ? "Value error" : predictors ? "Gap, value error" : "Gap",
     );
-    const finished = runs.length > 1 ? "" : ` · ${counted(episodes, "episode")}`;
-    write(tally, counted(steps, "step") + finished);
+    const finished = runs.length > 1 ? "" : `, ${counted(episodes, "episode")}`;
+    write(tally, `after ${counted(steps, "step")}${finished}`);
     const rate = speed(steps) && pace() > 1000 ? sample.rate : pace();
     range.ariaValueText = rate === FASTEST ? "full speed" : `${compact(rate)} steps/s`;
     write(paceText, range.ariaValueText);

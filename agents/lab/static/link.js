@@ -36,6 +36,12 @@ export class Link {
     });
   }
 
+  /** Stop any repetition, and send this. @param {Intent} intent */
+  instead(intent) {
+    this.stop();
+    this.send(intent);
+  }
+
   /** @param {Reply} reply */
   receive(reply) {
     if (reply.id !== this.#prefix + this.#count) return;

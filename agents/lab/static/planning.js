@@ -8,22 +8,17 @@ const LABELS = { sweep: "Sweep", evaluate: "Evaluate", improve: "Improve" };
 
 /** @param {Link} link @param {() => View} current @param {HTMLElement} runButton */
 export function planning(link, current, runButton) {
-  /** @param {import("./view.js").Intent} intent */
-  const instead = (intent) => {
-    link.stop();
-    link.send(intent);
-  };
   const methods = segments(
     "Method",
     [
       ["value-iteration", "Value iteration"],
       ["policy-iteration", "Policy iteration"],
     ],
-    (method) => method === current().plan?.method || instead({ do: "plan", method }),
+    (method) => method === current().plan?.method || link.instead({ do: "plan", method }),
   );
-  const step = button("Sweep", "step", () => instead({ do: "iterate" }), "wide");
+  const step = button("Sweep", "step", () => link.instead({ do: "iterate" }), "wide");
   const reset = button("Reset", "reset", () =>
-    instead({ do: "plan", method: current().plan?.method }),
+    link.instead({ do: "plan", method: current().plan?.method }),
   );
   const everywhere = h("div", { className: "segments", role: "group", ariaLabel: "Policy" });
   const setAll = h("div", "labelled", "Set all", everywhere);
@@ -40,7 +35,7 @@ export function planning(link, current, runButton) {
   function turn(state) {
     const { plan, world } = current();
     const action = (Math.log2(plan?.layer.arrows?.[state] ?? 1) + 1) % world.actions.length;
-    instead({ do: "direct", states: [state], action });
+    link.instead({ do: "direct", states: [state], action });
   }
 
   /** @param {View} view @param {Plan} plan */
@@ -54,7 +49,7 @@ export function planning(link, current, runButton) {
     if (everywhere.childElementCount === world.actions.length) return;
     const buttons = world.actions.map(({ name, arrow }, action) => {
       const onclick = () =>
-        instead({ do: "direct", states: [...current().world.kinds.keys()], action });
+        link.instead({ do: "direct", states: [...current().world.kinds.keys()], action });
       return h("button", { ariaLabel: `All ${name}`, onclick }, arrow);
     });
     fill(everywhere, ...buttons);

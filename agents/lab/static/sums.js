@@ -77,58 +77,58 @@ export function update(world, run, named) {
     );
   }
   if (!lines.length) lines.push(h("p", "empty", whyNone(run)));
-  const step = update?.step ?? run.step;
-  let story = step ? entry(world, step) : "";
-  if (step && step.reward !== null) {
-    story += ` led to ${step.terminated ? "the end" : cellName(world, step.next_state)} and paid ${signed(step.reward)}`;
-  }
-  if (update?.age) story = `${counted(update.age, "step")} ago, ${story}`;
-  if (update?.others) story += `; ${counted(update.others, "more update")}`;
-  return h(
-    "div",
-    "update",
-    h(
-      "h2",
-      {},
-      named ? run.title : "Last update",
-      h("span", { className: "rule", title: story }, story),
-    ),
-    ...lines,
+  const heading = h(
+    "h2",
+    {},
+    named ? run.title : "Last update",
+    h("span", "rule", story(world, run)),
   );
+  return h("div", "update", heading, ...lines);
+}
+
+/** The step behind an update, in words. @param {World} world @param {Run} run */
+function story(world, { update, step: latest, scouted }) {
+  const step = update?.step ?? latest;
+  if (!step) return "";
+  const when = update?.age ? `${counted(update.age, "step")} ago: ` : "";
+  const move = `${world.actions[step.action].name} at ${cellName(world, step.state)}`;
+  const chosen = (update?.scouted ?? scouted) ? `the scout chose ${move}, which` : move;
+  const reached = step.terminated ? "the end" : cellName(world, step.next_state);
+  const what =
+    step.reward === null
+      ? `${move}, from memory`
+      : `${chosen} led to ${reached} and paid ${signed(step.reward)}`;
+  const others = update?.others ? `; ${counted(update.others, "more update")}` : "";
+  return when + what + others;
 }
 
 /** @param {World} world @param {Update} update @param {boolean} isQ */
-function arithmetic(world, { old, target, size, step, new: now }, isQ) {
-  const name = isQ ? `q(${entry(world, step)})` : `V${cellName(world, step.state)}`;
-  const [before, after] = [term(brief(old), "old"), term(brief(now), "new", "new")];
+function arithmetic(world, { old, target, size, step, future, ofTwo, new: now }, isQ) {
+  const name = isQ
+    ? `${ofTwo ? "qᵢ" : "q"}(${entry(world, step)})`
+    : `V${cellName(world, step.state)}`;
+  const before = term(brief(old), ofTwo ? "one of two" : "old");
+  const after = term(brief(now), "new", "new");
   if (target === null || size === null) return [line(name, "goes from", before, "to", after)];
   const aim = term(brief(target), "target");
+  const error = ["× (", aim, "−", term(operand(old), "old"), ") ="];
   // A network, or a trace, does not move an estimate by just this much.
   const isPlain = Math.abs(old + size * (target - old) - now) <= 1e-9 * (1 + Math.abs(old));
   const change = isPlain
-    ? line(
-        name,
-        "←",
-        before,
-        "+",
-        term(brief(size), "step size"),
-        "× (",
-        aim,
-        "−",
-        term(operand(old), "old"),
-        ") =",
-        after,
-      )
+    ? line(name, "←", before, "+", term(brief(size), "step size"), ...error, after)
     : line(name, "goes from", before, "toward", aim, "to", after);
-  if (step.terminated || step.reward === null || !world.gamma) return [change];
-  const future = Math.abs(target - step.reward) < 1e-12 ? 0 : (target - step.reward) / world.gamma;
-  const sum = [
-    term(brief(step.reward), "reward"),
-    "+",
-    term(brief(world.gamma), "γ"),
-    "×",
-    term(operand(future), "what follows"),
-  ];
+  if (!future) return [change];
+  const [kind, worth] = future;
+  const there = cellName(world, step.next_state);
+  const meaning = {
+    max: `max q at ${there}`,
+    next: `q(${there}, ${world.actions[step.next_action]?.name})`,
+    mean: `expected q at ${there}`,
+    value: `V${there}`,
+    rest: ofTwo ? `the other q at ${there}` : "what follows",
+  }[kind];
+  const onward = [term(brief(world.gamma), "γ"), "×", term(operand(worth), meaning)];
+  const sum = [term(brief(step.reward), "reward"), "+", ...onward];
   return [line("target", "=", ...sum, "=", term(brief(target), "")), change];
 }
 

@@ -6,10 +6,12 @@
  * @typedef {number | null} Maybe
  * @typedef {{name: string, arrow: string, move: [number, number]}} Action
  * @typedef {{state: number, action: number, reward: Maybe, next_state: number,
- *   terminated: boolean}} Step
+ *   terminated: boolean, next_action: number}} Step
  * @typedef {{step: Step, old: number, target: Maybe, size: Maybe, new: number,
- *   others: number, age: number}} Update
- * @typedef {{name: string, text: string, given: boolean, choices: (string | boolean)[]}} Field
+ *   future: ["max" | "next" | "mean" | "value" | "rest", number] | null,
+ *   scouted: boolean, ofTwo: boolean, others: number, age: number}} Update
+ * @typedef {{name: string, text: string, help: string, given: boolean, folded: boolean,
+ *   choices: (string | boolean)[]}} Field
  * @typedef {{chance: number, reward: number, state: number, value: Maybe}} Term
  * @typedef {{state: number, sums: {q: number, best: boolean, terms: Term[], more: number}[]}} Backup
  * @typedef {{python: string, command: string | null, needsFile: boolean, file: string,
@@ -71,6 +73,8 @@
  * @property {Maybe} total The return of the episode that is being driven.
  * @property {Maybe} at
  * @property {Step | null} step
+ * @property {boolean} scouts Whether a scout takes some of its steps.
+ * @property {boolean} scouted Whether the scout took this one.
  * @property {Update | null} update
  * @property {{state: number, action: number, theta: number[], chance: number[]} | null} ascent
  * @property {number[]} changes
