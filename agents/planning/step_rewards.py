@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gridworld_env import MDP, World
-from gridworld_env.sources import Source, as_world
+from gridworld_env.sources import Source, as_world, discount
 
+from .accelerated.graph import end_components
+from .accelerated.problem import Problem
 from .arrays import Flags, Floats, Integers
 from .errors import NoFiniteValueError
 from .evaluation import evaluate_policy
@@ -63,6 +65,12 @@ class _Family:
     def mdp(self, step_reward: float) -> MDP:
         return self.base.replace(rewards=self.base.rewards + step_reward * self.pays_step)
 
+    def has_paying_loop(self, step_reward: float) -> bool:
+        """Whether, with no discount, one can go on for ever by steps that all pay."""
+        mdp = self.mdp(step_reward)
+        problem = Problem.of(mdp, discount(mdp.gamma, None))
+        return bool(end_components(mdp, (problem.leaks == 0) & (problem.rewards > 0))[0].any())
+
     def solve(self, step_reward: float) -> Solution:
         return value_iteration(self.mdp(step_reward), tol=0)
 
@@ -96,6 +104,8 @@ def _highest_step_reward(family: _Family) -> float:
     unit = family.unit
 
     def is_solvable(step_reward: float) -> bool:
+        if family.has_paying_loop(step_reward):  # The solver would load SciPy to find that out.
+            return False
         try:
             family.solve(step_reward)
         except NoFiniteValueError:

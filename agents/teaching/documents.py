@@ -1,26 +1,29 @@
 """Headings, paragraphs and tables, written as Markdown or LaTeX. No text is ever read as markup."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-LINE = 88  # About the characters that fit across a LaTeX page.
+LINE = 96  # About the characters that fit across a LaTeX page.
+PAGE = 36  # The lines of a table that is kept on one page.
 PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.2cm]{geometry}
 \usepackage{array,longtable}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \renewcommand{\arraystretch}{1.15}
+\setcounter{LTchunksize}{1000} % So that columns line up on the first run.
 \begin{document}"""
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi".split()  # noqa: SIM905
 SPELLINGS = (
     {sign: "\\" + sign for sign in "#%&_{}"}
-    | {sign: "{" + sign + "}" for sign in "[]*-"}  # These would join what is before them.
+    | {sign: "{" + sign + "}" for sign in "[]*-'"}  # These would join what is before them.
     | {sign: rf"\texttt{{\char{ord(sign)}}}" for sign in '$^~\\"`'}
     | {sign: f"${sign}$" for sign in "<>|"}
     | {chr(ord("α") + n): f"$\\{name}$" for n, name in enumerate(GREEK)}
-    | {"π": r"$\pi$", "−": "$-$", "×": r"$\times$", "'": "$'$"}
+    | {"π": r"$\pi$", "−": "$-$", "×": r"$\times$"}
     | {"←": r"$\leftarrow$", "→": r"$\rightarrow$", "↑": r"$\uparrow$", "↓": r"$\downarrow$"}
     | {"ß": r"\ss{}", "æ": r"\ae{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}"}
 )
@@ -30,6 +33,8 @@ ACCENTS = dict(
 
 
 class Heading(NamedTuple):
+    """Level 1 is the title, and in LaTeX level 2 begins a page."""
+
     text: str
     level: int = 2
 
@@ -64,7 +69,8 @@ def latex(blocks: Sequence[Block]) -> str:
         if isinstance(block, Table):
             return _latex_table(block)
         if isinstance(block, Heading):
-            return f"\\{'sub' * (block.level - 1)}section*{{{_as_latex(block.text)}}}"
+            command = ("section", "newpage\\section", "subsection")[block.level - 1]
+            return f"\\{command}*{{{_as_latex(block.text)}}}"
         return _as_latex(block)
 
     return "\n\n".join([PREAMBLE, *map(written, blocks), r"\end{document}"]) + "\n"
@@ -104,7 +110,7 @@ def _as_latex(text: str) -> str:
 
 
 def _latex_table(table: Table) -> str:
-    """It goes on over pages, and its widest columns wrap if they must."""
+    """Its widest columns wrap if they must, and only a long one goes on over pages."""
     rows = [table.headings, *table.rows]
     sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
     room = LINE - 2 * len(sizes)
@@ -118,9 +124,12 @@ def _latex_table(table: Table) -> str:
     heading, *lines = (" & ".join(map(_as_latex, row)) for row in rows)
     if table.ruled:
         cell = r">{\centering\arraybackslash\rule[-3ex]{0pt}{7ex}}p{3.2em}|"
-        columns, rule = ["r|", cell * (len(sizes) - 1)], rf"\\* \cline{{2-{len(sizes)}}}"
+        columns, rule = ["r|", cell * (len(sizes) - 1)], rf"\\ \cline{{2-{len(sizes)}}}"
         heading = " & ".join(rf"\multicolumn{{1}}{{c}}{{{_as_latex(x)}}}" for x in table.headings)
         body = [f"{line} {rule}" for line in (heading, *lines)]
     else:
-        body = [rf"{heading} \\ \hline \endhead", *(rf"{line} \\" for line in lines)]
-    return "\n".join([rf"\begin{{longtable}}{{{''.join(columns)}}}", *body, r"\end{longtable}"])
+        body = [rf"{heading} \\ \hline", *(rf"{line} \\" for line in lines)]
+    inside = "\n".join([f"{{{''.join(columns)}}}", *body, ""])
+    if len(rows) * math.ceil(max(sizes) / widest) > PAGE:
+        return rf"\begin{{longtable}}{inside}\end{{longtable}}"
+    return rf"\begin{{center}}\begin{{tabular}}{inside}\end{{tabular}}\end{{center}}"

@@ -101,7 +101,9 @@ def exercise(
         except UnsuitableError as error:
             refusal = f"{name} cannot be set on this problem: {error}"
         else:
-            rounded = [f"Numbers are shown to {DIGITS} digits."] * (not are_round(draft.numbers, 3))
+            rounded = [f"Numbers are rounded to {DIGITS} digits."] * (
+                not are_round(draft.numbers, 4)
+            )
             return Exercise(name, seed, draft.question, [*rounded, *draft.solution])
     raise ValueError(refusal)
 
