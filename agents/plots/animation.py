@@ -149,8 +149,10 @@ def _palette(frame: Image.Image, scale: ValueScale) -> Image.Image:
     """The colours of a frame, and those that the others may take from the scale."""
     spread = scale.cmap(np.linspace(0, 1, 96), bytes=True)[:, :3].ravel().tolist()
     own = frame.quantize(159, Image.Quantize.FASTOCTREE).getpalette() or []
+    colours = np.reshape([255, 255, 255, *spread, *own[: 3 * 159]], (-1, 3))
+    colours[colours.min(axis=1) > 247] = 255  # Or the paper would show against a white slide.
     palette = Image.new("P", (1, 1))
-    palette.putpalette([255, 255, 255, *spread, *own[: 3 * 159]])
+    palette.putpalette(colours.ravel().tolist())
     return palette
 
 

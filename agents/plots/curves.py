@@ -21,6 +21,7 @@ AXIS_NAMES = {
     "step": "steps",
     "episode": "episodes",
     "gap": "gap to the optimal return",
+    "scaled_gap": "gap to the optimal return, scaled",
     "episode_return": "return of an episode",
     "episode_length": "steps in an episode",
     "seconds": "seconds of training",

@@ -50,13 +50,13 @@ class ValueScale(Scale):
 
 
 class CountScale(Scale):
-    """Logarithmic, from the power of ten below the smallest count that is not 0."""
+    """Logarithmic, from the smallest count that is not 0, and over a factor of 5 at least."""
 
     label, gid, blank = "visits", "count", "never visited"
 
     def __init__(self, counts: Floats) -> None:
         most = counts.max(initial=10)
-        least = 10 ** np.floor(np.log10(counts.min(where=counts > 0, initial=most / 10)))
+        least = counts.min(where=counts > 0, initial=most / 5)
         ticks = LogLocator(subs=(1, 2, 5) if most < 1000 * least else (1,))
         self.options = {"ticks": ticks, "format": EngFormatter(sep="")}
         super().__init__(LogNorm(least, most), style.COUNTS)

@@ -158,9 +158,10 @@ def _minibatch(world: World) -> dict[str, Any]:
     for route in ROUTES:
         steps = _walk(world, route)
         alone = plain(learning_rate=1.0)  # So that its step from 0 is the gradient itself.
-        for step in steps:
-            alone.add_gradient(step.state, step.action, 1.0)
-        alone.ascend()
+        with interpreted():
+            for step in steps:
+                alone.add_gradient(step.state, step.action, 1.0)
+            alone.ascend()
         trajectories.append(
             {"states": [step.state for step in steps], "actions": [step.action for step in steps]}
             | {"rewards": [step.reward for step in steps], "gradient": alone.preferences}

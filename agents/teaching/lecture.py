@@ -25,8 +25,14 @@ VARIATIONS: dict[str, dict[str, Any]] = {
     "gamma=0.9": {"gamma": 0.9},
     "reward_timing=entry": {"reward_timing": "entry"},
 }
-COMPARED = "q-learning", "sarsa", "monte-carlo", "model-based", "reinforce"
-STEPS, SEEDS, CHECKPOINTS = 50_000, 30, 15
+COMPARED = {
+    "Q-learning": "q-learning",
+    "SARSA": "sarsa",
+    "Monte Carlo": "monte-carlo",
+    "Model-based": "model-based",
+    "REINFORCE": "reinforce",
+}
+STEPS, SEEDS, CHECKPOINTS = 50_000, 20, 14
 
 
 class Round(NamedTuple):
@@ -125,6 +131,7 @@ class Lecture:
 
     def _learning_curves(self) -> Any:
         # Most happens early, so the checkpoints are evenly spaced on a logarithmic axis.
-        marks = np.geomspace(STEPS // 500, STEPS, CHECKPOINTS).round().astype(int).tolist()
+        marks = np.geomspace(50, STEPS, CHECKPOINTS).round().astype(int).tolist()
         frame = experiments.sweep(self.env, COMPARED, seeds=SEEDS, checkpoints=marks)
-        return plots.learning_curves(frame)
+        # A mean would show little but the one seed whose policy is lost for the moment.
+        return plots.learning_curves(frame, "scaled_gap", statistic="iqm")

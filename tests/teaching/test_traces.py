@@ -27,7 +27,8 @@ def on_paper(steps, exits_have_one_q):
 def test_q_learning_matches_paper_in_every_seed(convention, note):
     settings = {"exit_actions": "one"} if convention == "one" else {}
     for seed in range(30):
-        trace = ga.trace(ga.QLearning("4x3", seed=seed, learning_rate=0.5, **settings), episodes=6)
+        agent = ga.QLearning("4x3", seed=seed, learning_rate=0.5, engine="gymnasium", **settings)
+        trace = ga.trace(agent, episodes=6)
         steps = trace[["cell", "action", "reward", "next_cell"]].to_numpy()
         assert list(trace["new_value"]) == pytest.approx(list(on_paper(steps, convention == "one")))
     assert note in trace.attrs["note"]
