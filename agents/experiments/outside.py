@@ -18,12 +18,14 @@ import numpy as np
 from gridworld_env.inspection import Env
 
 from ..training.settings import whole_number
+from .answers import as_it_is_now
 from .arguments import DEFAULT_STEPS
 from .ledgers import tapped
 from .runs import Run
 from .setups import Setup
 
 STEPS_BETWEEN_BEATS = 200
+MOST_IDLE_YIELDS = 100_000
 
 
 class BudgetSpent(BaseException):
@@ -36,12 +38,18 @@ def train_outside(run: Run) -> None:
     policies = (_model if run.setup.entry.kind == "model" else _function)(run.setup, env, run.seed)
     run.start_clock()
     with contextlib.suppress(BudgetSpent), contextlib.closing(policies):
+        idle, steps = 0, 0
         for policy in policies:
             if tally.is_spent:  # It has caught `BudgetSpent` after all.
                 break
-            if policy is not None:  # A table goes on changing after it is given.
-                is_table = isinstance(policy, np.ndarray | dict | list)
-                tally.policy = copy.copy(policy) if is_table else policy
+            if policy is not None:
+                tally.policy = as_it_is_now(policy)
+            idle, steps = (idle + 1 if tally.steps == steps else 0), tally.steps
+            if idle == MOST_IDLE_YIELDS:
+                raise RuntimeError(
+                    f"it yielded {idle:,} times without a step, so it would never reach its "
+                    "budget; step the environment that it is given, or return the policy"
+                )
     if tally.policy is None and not tally.is_spent:
         raise TypeError("it ended without a policy; return one, or yield them as it learns")
     while run.next_mark < math.inf:
@@ -81,6 +89,9 @@ def _model(setup: Setup, env: Env, seed: int) -> Generator[Any, None, None]:
     entry, keywords = setup.entry, setup.settings | {"gamma": setup.gamma, "seed": seed}
     if "policy" in entry.parameters:
         keywords.setdefault("policy", "MlpPolicy")
+    if not entry.takes_any_keyword:  # Any class with `learn` and `predict` will do.
+        for name in {"gamma", "seed"} - entry.parameters.keys():
+            del keywords[name]
     envs: Any = env
     if (count := whole_number(1)(keywords.pop("n_envs", 1), "n_envs")) > 1:
         from stable_baselines3.common.vec_env import DummyVecEnv

@@ -19,9 +19,9 @@ from gridworld_env.inspection import (
 from gridworld_env.sources import Source, discount, make_env, setting_names
 from gridworld_env.worlds.world import World
 
-from ..planning.reading import PolicyReader
 from ..scoring import Scorer
 from ..training.settings import whole_number
+from .answers import AnswerReader
 from .arguments import Plan, refuse_empty_or_repeated
 
 Sources = Source | Sequence[Source] | Mapping[Any, Source]
@@ -41,7 +41,7 @@ class Problem:
         # Whether our agents' tables are by state, which a user's own encoding may prevent.
         self.shows_states = all(code.ours for code in map(encoding, self.envs) if code)
         self._scorers: dict[tuple[int, float, int | None], Scorer] = {}
-        self._readers: dict[int, PolicyReader] = {}
+        self._readers: dict[int, AnswerReader] = {}
 
     @property
     def env(self) -> Env:
@@ -53,10 +53,10 @@ class Problem:
             self._scorers[key] = Scorer(self.envs[stage], gamma, horizon=horizon)
         return self._scorers[key]
 
-    def reader(self, stage: int) -> PolicyReader:
+    def reader(self, stage: int) -> AnswerReader:
         """For outside code, whose unavailable actions are played as the environment would."""
         if stage not in self._readers:
-            self._readers[stage] = PolicyReader(self.envs[stage], as_sent=True)
+            self._readers[stage] = AnswerReader(self.envs[stage], as_sent=True)
         return self._readers[stage]
 
     def fresh(self, stage: int) -> Env:

@@ -10,10 +10,10 @@ import numpy as np
 
 from gridworld_env.inspection import time_limit
 
-from ..planning import read_policy
 from ..planning.arrays import Floats
 from ..scoring import HORIZON_WITHOUT_TIME_LIMIT
 from ..training.spaces import Numbering
+from .answers import AnswerReader
 from .arguments import Metrics
 from .ledgers import Ledger, as_played
 from .setups import Setup
@@ -119,7 +119,7 @@ def _actor(policy: Any, env: Any, seed: int) -> Callable[[Any], Any]:
         return policy  # type: ignore[no-any-return]
     states = Numbering(env.observation_space, "observation")
     actions, rng = Numbering(env.action_space, "action"), np.random.default_rng(seed)
-    table: Floats = read_policy(policy, env, numberings=(states, actions))
+    table: Floats = AnswerReader(env, (states, actions)).read(policy)
 
     def act(observation: Any) -> Any:
         entry = table[states.encode(observation)]

@@ -9,7 +9,7 @@ import numpy as np
 from ..planning.arrays import Floats
 from ..recordings.names import Names
 from .matching import DOUBLE, Known, Matcher, Range, bounds
-from .mistakes import TARGETS, Mistake, mistakes_in
+from .mistakes import DISCOUNTS, ENDS, TARGETS, Mistake, mistakes_in
 from .report import NO_KNOWN_MISTAKE, Report, explained, untested
 from .updates import EPSILON_GREEDY, MAX, MIN
 from .versions import NEXT_ACTION, ONE_OVER_N, Steps, Version
@@ -25,8 +25,8 @@ MEANINGS["initial"] = "initial value"
 LEFT_OPEN = {
     "initial": "the initial values (give initial_value=)",
     "unseen_action": "the action chosen after a cut (log it as next_action)",
-    "spread": "how it explored (give epsilon=)",
 }
+LEAST = 1e-4  # A step size or an ε that is inferred to be smaller is taken for none.
 MOST_FOR_PAIRS = 30_000  # Steps. Trying mistakes in pairs takes a thousand replays.
 
 
@@ -62,7 +62,9 @@ class Diagnosis:
         if right := self._first_match(self._open_versions()):
             return self._pass_unless_a_mistake_is_nearer(right)
         widened = [self._widened(version) for version in self._likely_versions()]
-        if wrong := self._matching(self.mistakes, widened) or self._other_numbers(widened):
+        if wrong := self._matching(self.mistakes, filter(self._is_open, widened)):
+            return self._fail(wrong)
+        if wrong := self._other_numbers(widened) or self._with_any_numbers():
             return self._fail(wrong)
         if (stopped := self._stopped_learning()) is not None:
             return stopped
@@ -85,9 +87,20 @@ class Diagnosis:
         yield from _combinations(base, options)
         if free := self._free():
             for version in self._likely_versions(every=True, rates=False):
-                found = self.matcher.fitted(version, free)
-                if found.backup != EPSILON_GREEDY or "spread" not in free or found.spread > 1e-4:
-                    yield found
+                yield from self._fitted(version, free)
+
+    def _fitted(self, version: Version, free: dict[str, Any]) -> Iterator[Version]:
+        """The version with the `free` numbers that suit the table, if it is then still the rule."""
+        tries = [(version, free)]
+        if "learning_rate" in free:
+            others = {name: usual for name, usual in free.items() if name != "learning_rate"}
+            tries += [(version.but(learning_rate=ONE_OVER_N), others)] * bool(others)
+        for start, numbers in tries:
+            found = self.matcher.fitted(start, numbers)
+            # With ε = 0 it is Q-learning, and with α = 1 Monte Carlo averages nothing.
+            most = 1 - LEAST if found.backup is None else 1 + LEAST
+            if all(LEAST < getattr(found, n) < most for n in numbers if n != "initial"):
+                yield found
 
     def _open_versions(self) -> Iterator[Version]:
         for version in self._likely_versions(every=True):
@@ -95,7 +108,7 @@ class Diagnosis:
         version = self._with(self._widened(self.version), None)
         free = {n: v for n, v in self._free().items() if not isinstance(getattr(version, n), Range)}
         if free and len(bounds(version)) > 1:
-            yield self.matcher.fitted(version, free)
+            yield from self._fitted(version, free)
 
     def _free(self) -> dict[str, Any]:
         """The numbers that nobody gave and the table does not show, with their usual values."""
@@ -111,7 +124,7 @@ class Diagnosis:
     def _likely_versions(self, every: bool = False, rates: bool = True) -> Iterator[Version]:
         """The right versions that are worth trying each mistake on, or a few more with `every`."""
         conventions = self.matcher.conventions(self.version)
-        wanted = {"cut_episodes", "backward", "masked"}
+        wanted = {"cut_episodes", "backward", "masked", "together"}
         if every or self.version.backup is None:
             wanted |= {"learns_last_step"}
         if every:
@@ -126,9 +139,12 @@ class Diagnosis:
         """The version with a range for all that the log leaves open."""
         if "initial" in self.rule.unknown and (start := self.matcher.shown_start()):
             version = version.but(initial=start)
-        if "spread" in self.rule.unknown:
-            version = version.but(spread=Range(1.0, 0.0))
         return version
+
+    def _is_open(self, version: Version) -> bool:
+        """Whether the log leaves anything open about it, or about its form with SARSA's backup."""
+        has_unseen_actions = version.backup is not None and self.steps.unseen.any()
+        return len(bounds(version)) > 1 or bool(has_unseen_actions)
 
     def _with(self, version: Version, mistake: Mistake | None, exactly: bool = False) -> Version:
         version = version.but(**mistake.changes) if mistake else version
@@ -155,10 +171,20 @@ class Diagnosis:
         results = [matcher.run(bound) for bound in bounds(wrong)]
         if np.abs(matcher.outside(self.table, results)).max() > matcher.tolerance:
             return False
-        with np.errstate(invalid="ignore"):
-            left_open, difference = np.abs([results[-1] - results[0], self.table - right])
-        learned = matcher.touched & np.isfinite(self.table)
-        return len(results) == 1 or bool((left_open < difference)[learned].mean() > 0.25)
+        excludes_right = np.abs(matcher.outside(right, results)) > matcher.tolerance
+        least = 0.25 if isinstance(wrong.initial, Range) else 0  # An open start widens every entry.
+        return len(results) == 1 or bool(excludes_right[matcher.touched].mean() > least)
+
+    def _with_any_numbers(self) -> list[Mistake]:
+        """The mistakes that give the table with some ε, where none was given."""
+        if "spread" not in self.rule.unknown:
+            return []
+        free = {name: USUAL[name] for name in sorted(self.rule.unknown - {"initial"})}
+        return [
+            mistake
+            for mistake in ENDS + DISCOUNTS
+            if self._first_match([self.matcher.fitted(self._with(self.version, mistake), free)])
+        ]
 
     def _pairs(self) -> Iterator[Mistake]:
         for one, other in itertools.combinations(self.mistakes, 2):
@@ -195,9 +221,8 @@ class Diagnosis:
                 if np.abs(matcher.outside(self.table, results)).max() <= matcher.tolerance:
                     later = steps.time >= stop
                     q = np.where(matcher.weights > 0, results[0], -np.inf)
-                    q = np.where(np.isnan(self.table) | np.isinf(q), q, self.table)[
-                        steps.states[later]
-                    ]
+                    q = np.where(np.isnan(self.table) | np.isinf(q), q, self.table)
+                    q = q[steps.states[later]]
                     taken = q[np.arange(len(q)), steps.actions[later]]
                     found = f"The table is {self.rule.name}'s after episode {episodes:,}."
                     if steps.width > 1 and (taken >= q.max(axis=1)).all() and np.ptp(taken) > 0:
@@ -265,13 +290,23 @@ class Diagnosis:
         learned = self.table[self.matcher.touched]
         if np.array_equal(learned, learned.round()):
             return " It holds only whole numbers: is it an array of integers?"
-        if "learning_rate" in self.rule.unknown:
-            return " If the step size changes with time, give it as learning_rate=."
-        if self.rule.version.backup == NEXT_ACTION:
-            return " Is the a' of each update the action that is then taken?"
-        if "initial" in self.rule.unknown and self.matcher.touched[self.steps.states].all():
-            return " If the table began with random values, give them as initial_value=."
-        return " Give a copy of the table after each episode to find where it first differs."
+        unknown, shown = self.rule.unknown, self.matcher.untouched()
+        hints = {
+            " If the step size changes with time, give it as learning_rate=.": (
+                "learning_rate" in unknown
+            ),
+            " If ε changes with time, give it as epsilon=.": "spread" in unknown,
+            " If the table began with random values, give them as initial_value=.": (
+                "initial" in unknown and len(np.unique(shown)) != 1
+            ),
+            " Is the a' of each update the action that is then taken?": (
+                self.rule.version.backup == NEXT_ACTION
+            ),
+            " Does it learn from a call of `step` that only resets a copy?": (
+                self.steps.calls is not None
+            ),
+        }
+        return "".join(hint for hint, applies in hints.items() if applies)
 
     def _expected(self) -> Floats:
         expected = self.matcher.run(self.version)

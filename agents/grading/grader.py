@@ -16,7 +16,7 @@ from ..planning import policy_probabilities
 from ..planning.arrays import Floats
 from ..recordings.names import Names
 from ..recordings.reading import Episodes, names_for, read_in_world
-from ..recordings.recorded import Recorded
+from ..recordings.recorded import Recorded, RecordedVector
 from ..recordings.recording import Recording
 from ..training.settings import one_of, schedule
 from .diagnosis import Diagnosis, Rule
@@ -64,12 +64,14 @@ def grade(
             is not given, any constant and 1/n pass.
         gamma: by default the world's, or 0.99.
         initial_value: a number or a table. If it is not given, it is inferred.
-        epsilon, temperature, policy: what Expected SARSA's expectation is over.
+        epsilon, temperature, policy: what Expected SARSA's expectation is over. If none is given,
+            any constant ε passes.
         visits: "first" or "every", for Monte Carlo; by default as in the class.
     """
     key, names = rule_named(rule), names_for(log, env)
     title, backup, learns_q = RULES[key]
-    steps = Steps(_read(log, names, learns_q), names.n_actions if learns_q else 1)
+    calls = log.calls if isinstance(log, RecordedVector) else None
+    steps = Steps(_read(log, names, learns_q), names.n_actions if learns_q else 1, calls)
     gamma = discount(getattr(getattr(names.env.unwrapped, "mdp", None), "gamma", None), gamma)
     if key == "model-based":
         return grade_model(steps.log, table, names, gamma)
@@ -96,13 +98,14 @@ def grade(
             spread = _amount("epsilon", 0.1 if epsilon is None else epsilon, steps, 1)
             version = version.but(spread=spread)
     unknown = frozenset(name for name, value in given.items() if value is None)
-    asked, tables = (
-        Rule(title, version, unknown, known, names),
-        read_tables(table, names, steps.width),
-    )
-    if isinstance(tables, list):
+    asked = Rule(title, version, unknown, known, names)
+    if isinstance(tables := read_tables(table, names, steps.width), list):
         return _grade_each(asked, steps, tables)
-    return Diagnosis(asked, steps, tables).report
+    report = Diagnosis(asked, steps, tables).report
+    if report or report.mistakes:
+        return report
+    advice = " Give a copy of the table after each episode to find where it first differs."
+    return dataclasses.replace(report, diagnosis=report.diagnosis + advice)
 
 
 def rule_named(rule: type | str) -> str:
@@ -119,10 +122,8 @@ def _grade_each(rule: Rule, steps: Steps, tables: list[Floats]) -> Report:
     finished = int((steps.terminated | steps.truncated).sum())
     if len(tables) == len(stops) + 1:  # The first is from before any learning.
         version = rule.version.but(initial=np.nan_to_num(tables[0], neginf=-np.inf))
-        rule, tables = (
-            rule._replace(version=version, unknown=rule.unknown - {"initial"}),
-            tables[1:],
-        )
+        rule = rule._replace(version=version, unknown=rule.unknown - {"initial"})
+        tables = tables[1:]
     if len(tables) not in (len(stops), max(finished, len(stops) - 1)):
         raise ValueError(f"there are {len(tables):,} tables for {len(stops):,} episodes")
     stops = stops[: len(tables)]
@@ -131,7 +132,7 @@ def _grade_each(rule: Rule, steps: Steps, tables: list[Floats]) -> Report:
         kept = steps.time < stops[episode]
         so_far = steps.log[kept]
         so_far = so_far.but(last=so_far.last | ~np.r_[kept[1:], False][kept])
-        return Diagnosis(rule, Steps(so_far, steps.width), tables[episode])
+        return Diagnosis(rule, Steps(so_far, steps.width, steps.calls), tables[episode])
 
     # Tables that the last one's version does not give are looked at one by one.
     whole = diagnose(len(tables) - 1)

@@ -107,7 +107,7 @@ class Matcher:
             return with_(best)
         limits = np.transpose([(-np.inf, np.inf) if n == "initial" else (0, 1.5) for n in starts])
         found = least_squares(residuals, best, bounds=tuple(limits), gtol=1e-14, max_nfev=20).x
-        rounded = with_([float(f"{number:.4g}") for number in found])
+        rounded = with_([float(f"{number:.4g}") for number in found.round(9)])
         return rounded if self.error(rounded) <= self.tolerance else with_(found)
 
     def untouched(self) -> Floats:
@@ -157,10 +157,13 @@ class Matcher:
         if rule.backup is None:
             if not steps.terminated[steps.last].all():
                 options["cut_episodes"] = ["kept", "dropped", "completed"]
-                options["learns_last_step"] = [True, False][: 2 - steps.terminated[-1]]
+                if not (steps.terminated | steps.truncated)[steps.in_order[-1]]:
+                    options["learns_last_step"] = [True, False]
             options["backward"] = [False, True]
         else:
             options["learns_last_step"] = [True, False][: 2 - steps.terminated[steps.in_order[-1]]]
+            if steps.calls is not None:
+                options["together"] = [None, "assigned", "summed"]
         if rule.backup == NEXT_ACTION and steps.unseen.any():
             options["unseen_action"] = [MAX, MIN, NEAREST_ZERO, SAME_ACTION, LEFT_OUT]
         if self.exits.any():

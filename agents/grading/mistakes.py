@@ -75,6 +75,7 @@ REWARDS = _group(
         "the sign of the reward swapped": lambda s: -s.rewards,
         "the reward left out": lambda s: 0 * s.rewards,
         "the reward clipped to ±1": lambda s: s.rewards.clip(-1, 1),
+        "the reward's sign in place of the reward": lambda s: np.sign(s.rewards),
         "the previous step's reward": lambda s: np.roll(s.rewards, 1) * (s.age > 0),
         "the episode's total so far as the reward": lambda s: s.behind(s.rewards, 1.0),
     },
@@ -95,6 +96,7 @@ LAST_STEPS = _group(
     {
         "no update on an episode's last step": lambda s: ~(s.terminated | s.truncated),
         "no update on a terminal step": lambda s: ~s.terminated,
+        "no update on the step that the time limit cuts": lambda s: ~s.truncated,
         "an update on an episode's last step only": lambda s: s.terminated | s.truncated,
     },
 )
@@ -131,6 +133,8 @@ def mistakes_in(right: Version, steps: Steps, must_mask: bool) -> Iterator[Mista
     """The mistakes that someone who meant to write `right` can make."""
     yield from _monte_carlo(right, steps) if right.backup is None else _one_step(right, steps)
     yield from STEP_SIZES + REWARDS
+    remedy = "It must be an array of floats, and the updates must not go to a copy"
+    yield Mistake("no update reaches the table", remedy, {"form": lambda a, g: (1, 0, 0)})
     if must_mask and right.backup not in (None, NEXT_ACTION):
         remedy = 'Back up only the actions in info["action_mask"]'
         yield Mistake("unavailable actions in the backup", remedy, {"masked": False})

@@ -23,6 +23,8 @@ class Updates(NamedTuple):
         when: the step of the log at which it is made. They are in this order.
         spread: ε or the temperature, for the backups that have one.
         whole_row: whether all the state's actions get the new value.
+        waits: whether it is written only with the next, as in a loop over a vector's steps.
+        summed: whether updates that are written together add up, or the last one stands.
     """
 
     when: Integers
@@ -35,12 +37,14 @@ class Updates(NamedTuple):
     backups: Integers
     spread: Floats
     whole_row: Flags
+    waits: Flags
+    summed: bool
 
 
 @kernel
 def apply(q: Floats, weights: Floats, updates: Updates, first: int, end: int, single: bool) -> None:
     """Make some of the updates, in place. A backup leaves out the actions of weight 0."""
-    future = 0.0
+    future, results, unwritten = 0.0, np.empty(end - first), first
     for i in range(first, end):
         state, action, backup = updates.states[i], updates.actions[i], updates.backups[i]
         if updates.reach[i] != 0 and backup != AS_BEFORE:
@@ -48,10 +52,21 @@ def apply(q: Floats, weights: Floats, updates: Updates, first: int, end: int, si
         new = updates.keep[i] * q[state, action] + updates.gain[i]
         if updates.reach[i] != 0:
             new += updates.reach[i] * future
-        q[state, action] = np.float32(new) if single else new
-        if updates.whole_row[i]:
-            for other in range(q.shape[1]):
-                q[state, other] = q[state, action]
+        results[i - first] = new - q[state, action] if updates.summed else new
+        if not updates.waits[i] or i + 1 == end:
+            for j in range(unwritten, i + 1):
+                _write(q, updates, j, results[j - first], single)
+            unwritten = i + 1
+
+
+@inline
+def _write(q: Floats, updates: Updates, i: int, result: float, single: bool) -> None:
+    state, action = updates.states[i], updates.actions[i]
+    new = q[state, action] + result if updates.summed else result
+    q[state, action] = np.float32(new) if single else new
+    if updates.whole_row[i]:
+        for other in range(q.shape[1]):
+            q[state, other] = q[state, action]
 
 
 @inline

@@ -2,11 +2,11 @@
 
 import dataclasses
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gridworld_env.jit import kernel
 
@@ -18,6 +18,7 @@ from .updates import AS_BEFORE, MAX, Updates
 
 NEXT_ACTION, SAME_ACTION, LEFT_OUT = -20, -21, -22  # Backups that the log turns into others.
 ONE_OVER_N = "1/n"
+STARTS = ("initial", "exits_start")
 
 
 def textbook(size: Floats, gamma: Any) -> tuple[Any, Any, Any]:
@@ -50,6 +51,7 @@ class Version:
     masked: bool = True
     unseen_action: int = MAX  # SARSA's a' where the log ends before it is taken.
     learns_last_step: bool = True
+    together: str | None = None  # A vector's steps, learned from at once: "assigned" or "summed".
     # Monte Carlo.
     visits: str = "every"
     returns: Callable[["Steps", Floats, float], Floats] = lambda s, r, gamma: s.ahead(r, gamma)
@@ -61,7 +63,11 @@ class Version:
 
 
 class Steps:
-    """A log's steps, episode after episode, for a table with `width` columns."""
+    """A log's steps, episode after episode, for a table with `width` columns.
+
+    Args:
+        calls: for each row of a vector environment's log, which call of `step` made it.
+    """
 
     states: Integers
     actions: Integers
@@ -69,8 +75,8 @@ class Steps:
     next_states: Integers
     terminated: Flags
 
-    def __init__(self, log: Recording, width: int) -> None:
-        self.log, self.width = log, width
+    def __init__(self, log: Recording, width: int, calls: Integers | None = None) -> None:
+        self.log, self.width, self.calls = log, width, calls
         self.states, self.next_states, self.rewards = log.states, log.next_states, log.rewards
         self.terminated, self.truncated, self.last = log.terminated, log.truncated, log.last
         self.actions = np.maximum(log.actions, 0) if width > 1 else np.zeros_like(log.states)
@@ -80,6 +86,7 @@ class Steps:
         ends = np.flatnonzero(log.last)
         self.end, self.start = ends[self.episode], np.r_[0, ends[:-1] + 1][self.episode]
         self.age = np.arange(len(log)) - self.start
+        self._latest: tuple[list[Any], Updates] | None = None
 
     def __len__(self) -> int:
         return len(self.log)
@@ -99,6 +106,13 @@ class Steps:
 
     def updates(self, version: Version) -> Updates:
         """What this version of the rule does with these steps."""
+        # Many versions in a row differ only in where the table starts.
+        fields = [value for name, value in vars(version).items() if name not in STARTS]
+        if self._latest is None or not all(map(operator.is_, fields, self._latest[0])):
+            self._latest = fields, self._updates(version)
+        return self._latest[1]
+
+    def _updates(self, version: Version) -> Updates:
         states, actions = version.entry(self)
         whole_row = version.whole_rows | (self.log.exit_steps & version.one_exit_value)
         actions = np.where(whole_row & (not version.whole_rows), 0, actions)
@@ -111,12 +125,15 @@ class Steps:
         if not version.sized_ends:
             sizes = np.where(self.terminated[order], 1.0, sizes)
         keep, paid, reach = version.form(sizes, version.gamma)
-        ones = np.ones(len(order))
+        ones, waits = np.ones(len(order)), np.zeros(len(order), bool)
+        if version.together and self.calls is not None:
+            waits[:-1] = np.diff(self.calls[self.log.places[order]]) == 0
         return Updates(
             *(when[order], states[order], actions[order]),
             *(keep * ones, paid * rewards[order], reach * discounts[order] * ones),
             *(next_states[order], backups[order]),
             *(self._amounts(version.spread, order, next_states, 1), whole_row[order]),
+            *(waits, version.together == "summed"),
         )
 
     def _one_step(self, version: Version, entries: Integers) -> tuple[Any, ...]:
@@ -139,8 +156,8 @@ class Steps:
         if version.visits != "every":
             which, _, of_state = version.visits.partition(" of the ")
             keys = self.states if of_state else entries
-            visits = pd.Index(self.episode * (keys.max() + 1) + keys)
-            learns &= ~visits.duplicated("first" if which == "first" else "last")
+            way = slice(None, None, 1 if which == "first" else -1)
+            learns &= _are_first(keys[way].copy(), self.episode[way].copy())[way]
         order = np.flatnonzero(learns)[:: -1 if version.backward else 1]
         order = order[when[order].argsort(kind="stable")]
         # The estimate that completes a cut episode is read once, before any of its updates.
@@ -160,7 +177,7 @@ class Steps:
             )
         if isinstance(amount, int | float):
             return np.full(len(order), float(amount))
-        counts = _running_counts(groups[order]) + first_n - 1
+        counts = _running_counts(groups[order], int(groups.max()) + 1) + first_n - 1
         if not isinstance(amount, Schedule):
             return np.asarray(1 / counts)
         return np.fromiter(map(amount.at, self.time[order].tolist(), (counts - 1).tolist()), float)
@@ -174,5 +191,19 @@ def _discounted(rewards: Floats, last: Flags, gamma: float) -> Floats:
     return returns
 
 
-def _running_counts(groups: Integers) -> Integers:
-    return np.asarray(pd.Series(groups).groupby(groups, sort=False).cumcount() + 1)
+@kernel
+def _are_first(keys: Integers, episodes: Integers) -> Flags:
+    """Whether each key is new in its episode."""
+    latest, are_first = np.full(keys.max() + 1, -1), np.empty(len(keys), np.bool_)
+    for t in range(len(keys)):
+        are_first[t], latest[keys[t]] = latest[keys[t]] != episodes[t], episodes[t]
+    return are_first
+
+
+@kernel
+def _running_counts(groups: Integers, n_groups: int) -> Integers:
+    so_far, counts = np.zeros(n_groups, np.int64), np.empty(len(groups), np.int64)
+    for t in range(len(groups)):
+        so_far[groups[t]] += 1
+        counts[t] = so_far[groups[t]]
+    return counts

@@ -105,13 +105,13 @@ class Log:
         jumps = np.roll(states, -1) != next_states
         changes = np.diff(rows["episode"], append=0) != 0 if "episode" in rows else jumps.copy()
         changes[-1] = False
-        truncated = rows["truncated"].to_numpy(bool) if "truncated" in rows else changes
+        truncated = column("truncated", bool) if "truncated" in rows else changes & ~terminated
         last = terminated | truncated | changes
         last[-1] = True
         announced = np.where(terminated, NO_ACTION, column("next_action", np.int64, NO_ACTION))
         steps = Recording(
             *(states, actions, column("reward", float), next_states),
-            *(terminated, truncated & ~terminated, last),
+            *(terminated, truncated, last),
             np.where(last | (announced != NO_ACTION), announced, np.roll(actions, -1)),
             *(column("chance", float, np.nan), rows.index.to_numpy(), self.locate),
         )

@@ -206,33 +206,41 @@ class RecordedVector(Recorded, VectorWrapper):
         self._seen = seen
         return result
 
+    @property
+    def calls(self) -> Integers:
+        """For each row of the log, which call of `step` made it, from 0."""
+        return np.nonzero(self._episodes() >= 0)[0]
+
+    def _episodes(self) -> Integers:
+        """A number for the episode of each call and copy; -1 where the call only reset the copy."""
+        ended = np.array([batch[4] | batch[5] for batch in self._batches], bool)
+        ended = ended.reshape(-1, self.num_envs)
+        was_reset, follows_an_end = np.zeros((2, *ended.shape), bool)
+        follows_an_end[1:] = ended[:-1]
+        for batch in self._resets.keys() - {len(ended)}:
+            was_reset[batch] = self._resets[batch]
+        numbers = (was_reset | follows_an_end).cumsum(axis=0) * self.num_envs
+        only_resets = follows_an_end & ~was_reset & (self._mode is AutoresetMode.NEXT_STEP)
+        return np.where(only_resets, -1, numbers + np.arange(self.num_envs))
+
     def _columns(self) -> dict[str, Any]:
         if not self._batches:
             return _typed({name: [] for name in FIELDS})
         states, actions, rewards, seen, terminated, truncated, finals = zip(
             *self._batches, strict=True
         )
-        ended = np.array(terminated) | np.array(truncated)
-        was_reset = np.zeros_like(ended)
-        for batch in self._resets.keys() - {len(ended)}:
-            was_reset[batch] = self._resets[batch]
-        follows_an_end = np.roll(ended, 1, axis=0)
-        next_states = _unbatched(self.observation_space, seen)
-        is_step = np.ones_like(ended)
-        if self._mode is AutoresetMode.NEXT_STEP:
-            is_step[1:] = (was_reset | ~follows_an_end)[1:]
-        elif self._mode is AutoresetMode.SAME_STEP:
-            for batch, copy_ in np.argwhere(ended):
+        episodes, next_states = self._episodes().ravel(), _unbatched(self.observation_space, seen)
+        if self._mode is AutoresetMode.SAME_STEP:
+            for batch, copy_ in np.argwhere(np.array(terminated) | np.array(truncated)):
                 next_states[batch * self.num_envs + copy_] = finals[batch][copy_]
-        episodes = (was_reset | follows_an_end).cumsum(axis=0) * self.num_envs
         columns = (
-            (episodes + np.arange(self.num_envs)).ravel(),
+            episodes,
             _unbatched(self.observation_space, states),
             _unbatched(self.action_space, actions),
             *(np.concatenate(rewards), next_states),
             *(np.concatenate(terminated), np.concatenate(truncated)),
         )
-        return _typed({n: c[is_step.ravel()] for n, c in zip(FIELDS, columns, strict=True)})
+        return _typed({n: c[episodes >= 0] for n, c in zip(FIELDS, columns, strict=True)})
 
 
 class WrappedOrUnknownVector(gym.Env[Any, Any]):

@@ -19,7 +19,7 @@ class Recording:
 
     Attributes:
         actions, next_actions: `NO_ACTION` where unknown.
-        truncated: whether a time limit ended the episode, as far as the log shows.
+        truncated: whether the step met a time limit, as far as the log shows.
         last: whether the step is its episode's last, for any reason.
         chances: with which each action was chosen; NaN where unknown.
         places: each step's line or row in its source, which `locate` puts into words.

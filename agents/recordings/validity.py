@@ -67,9 +67,12 @@ def refuse_uncovered(pieces: Iterable[Recording], chances: Floats, names: Names)
     """
     n_states, begins = len(chances), True
     least, starts = np.full(chances.shape, np.inf), np.zeros(n_states, np.int64)
+    forced = np.zeros(chances.shape, bool)  # The actions that some step took for certain.
     moves = sparse.csr_array((n_states + 1, n_states + 1))  # The last is before the start.
     for steps in pieces:
         np.minimum.at(least, (steps.states, steps.actions), steps.chances)
+        certain = steps.chances > 1 - 1e-6
+        forced[steps.states[certain], steps.actions[certain]] = True
         first = steps.states[np.r_[begins, steps.last[:-1]]]
         starts, begins = starts + np.bincount(first, minlength=n_states), steps.last[-1]
         on = steps[(chances[steps.states, steps.actions] > 0) & ~steps.terminated]
@@ -77,14 +80,17 @@ def refuse_uncovered(pieces: Iterable[Recording], chances: Floats, names: Names)
         moves = moves + sparse.csr_array((np.ones(len(edges[0])), edges), moves.shape)
     unseen = np.isinf(least)
     no_room = np.where(unseen, 0, least).sum(axis=1, keepdims=True) > 1 - 1e-6
+    # A learner's chances change as it goes, and one step that had no choice biases the estimate.
+    was_barred = (unseen & no_room) | (forced.sum(axis=1, keepdims=True) > forced)
     reached = breadth_first_order(moves, n_states, return_predecessors=False)[1:]
     if names.grid:
         reached = reached[~names.grid.exits.flat[reached]]
-    if len(missed := np.argwhere((unseen & no_room & (chances > 0))[reached])):
+    if len(missed := np.argwhere((was_barred & (chances > 0))[reached])):
         state, action = reached[missed[0, 0]], missed[0, 1]
         raise ValueError(
             f"the log cannot support this policy: in {names.state(state)} it takes "
-            f"{names.actions[action]}, which the logged one had no chance of taking"
+            f"{names.actions[action]}, which the logged one had no chance of taking, at least at "
+            "times. Log a policy that always explores, such as an agent with epsilon=0.1"
         )
     return starts
 

@@ -196,3 +196,56 @@ def test_a_file_gives_an_entry(tmp_path):
     path.write_text("def train(:")
     with pytest.raises(ValueError, match="failed on import: SyntaxError"):
         load_entry(f"{path}:train")
+
+
+Q = ga.value_iteration("4x3").q
+
+
+@pytest.mark.parametrize(
+    "form",
+    [np.copy, np.ndarray.tolist, lambda q: {state: q[state].copy() for state in range(1, 12)}],
+)
+def test_a_table_of_q_is_scored_by_its_greedy_policy_as_it_was_when_given(form):
+    def train(env):
+        yield (table := form(Q))
+        table[8][2] = 5.0
+        list(walk(env, 10**9))
+
+    greedy = Q.argmax(axis=1)
+    greedy[0] *= not isinstance(form(Q), dict)  # A state that is left out takes its first action.
+    frame = quick("4x3", train, metrics={"q": lambda table: table[8][2]})
+    assert frame["gap"].tolist() == [ga.gap("4x3", greedy)] * 4
+    assert frame["q"].tolist() == [Q[8, 2]] * 4
+
+
+def test_chances_stay_chances_and_q_is_greedy_over_what_is_available():
+    chances = np.full((12, 4), 0.25)
+    chances[5] = 0  # The wall.
+    assert quick("4x3", lambda env: chances)["gap"][0] == pytest.approx(ga.gap("4x3", "random"))
+    q = np.nan_to_num(ga.value_iteration("gambler").q, neginf=9)
+    assert quick("gambler", lambda env: q)["gap"][0] == pytest.approx(0)
+
+
+def test_code_that_gives_too_much_or_never_steps_is_told_so():
+    def endless(env):
+        while True:
+            yield "up"
+
+    with pytest.raises(ValueError, match="a tuple of 2; give the policy or q alone"):
+        quick("4x3", lambda env: (Q, [0.5]))
+    with pytest.raises(ValueError, match="without a step"):
+        quick("4x3", endless, seeds=1)
+
+
+def test_a_class_that_learns_and_predicts_needs_no_gamma_or_seed():
+    class Fixed:
+        def __init__(self, env):
+            self.env = env
+
+        def learn(self, steps):
+            list(walk(self.env, steps))
+
+        def predict(self, observation):
+            return BEST[observation]
+
+    assert quick("4x3", Fixed)["gap"].tolist() == [0] * 4

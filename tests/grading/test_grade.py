@@ -326,3 +326,58 @@ def test_bad_input(table, settings, message):
     control(env := recorded(), "q", episodes=2)
     with pytest.raises(ValueError, match=message):
         ga.grade(env, table, **settings)
+
+
+@pytest.mark.parametrize("collisions", ["assigned", "summed"])
+def test_a_vectors_steps_may_be_learned_from_at_once(collisions):
+    def train(skips_resets):
+        env = ga.Recorded(gym.make_vec("GridWorld-4x3-v0", 3, max_episode_steps=15))
+        q, rng, live = np.zeros((12, 4)), RNG(0), np.ones(3, bool)
+        s, _ = env.reset(seed=0)
+        for _ in range(200):
+            s2, r, end, cut, _ = env.step(a := rng.integers(4, size=3))
+            change = ALPHA * (r + GAMMA * q[s2].max(axis=1) * ~end - q[s, a])
+            if collisions == "summed":
+                np.add.at(q, (s[live], a[live]), change[live])
+            else:
+                q[s[live], a[live]] += change[live]
+            s, live = s2, ~((end | cut) & skips_resets)
+        return ga.grade(env, q, **GIVEN)
+
+    assert train(skips_resets=True)
+    report = train(skips_resets=False)
+    assert not report
+    assert "only resets a copy" in report.diagnosis
+
+
+def test_one_over_n_is_inferred_together_with_a_start_that_does_not_show():
+    q = collections.defaultdict(lambda: np.ones(4))
+    learn = {"kind": "random", "update": lambda v: toward(v, v.r + GAMMA * v.future, 1 / v.n)}
+    control(env := recorded(), "q", q, episodes=100, **learn)
+    assert "initial value 1 and step size 1/n" in ga.grade(env, q, gamma=GAMMA).diagnosis
+
+
+def test_no_learning_and_no_averaging_are_not_inferred_step_sizes():
+    q = control(env := recorded(), "q", update=lambda v: v.old)
+    assert "no update reaches the table" in ga.grade(env, q, gamma=GAMMA).mistakes
+    latest = {}
+    for steps in students.play(env := recorded(), 20):
+        for t, (state, *_) in enumerate(steps):
+            latest[state] = sum(GAMMA**k * step[2] for k, step in enumerate(steps[t:]))
+    assert "no step size" in ga.grade(env, latest, ga.MonteCarloPrediction, gamma=GAMMA).mistakes
+
+
+@pytest.mark.parametrize(
+    ("rule", "update", "mistake"),
+    [
+        ("expected-sarsa", lambda v: toward(v, v.r + GAMMA * v.future * (not v.cut)), "truncation"),
+        ("expected-sarsa", lambda v: toward(v, v.r + GAMMA * v.q[v.s2][v.a2] * (not v.end)), ""),
+        ("sarsa", lambda v: toward(v, v.r + GAMMA * v.q[v.s2][v.a2]), "past a terminal end"),
+        ("q-learning", lambda v: v.old if v.cut else toward(v, v.r + GAMMA * v.future), "cuts"),
+    ],
+)
+def test_mistakes_are_found_where_epsilon_or_an_action_is_unknown(rule, update, mistake):
+    q = control(env := recorded(limit=12), rule, update=update, episodes=60)
+    report = ga.grade(env, q, rule, learning_rate=ALPHA, gamma=GAMMA)
+    assert not report
+    assert mistake in " ".join(report.mistakes)

@@ -210,3 +210,9 @@ def test_another_agents_log_gives_the_optimal_policys_value():
     explorer.q = (best := ga.value_iteration("4x3")).q
     agent = replay(record(explorer, episodes=2000), ga.OffPolicyMonteCarlo, policy=best.policy)
     assert agent.values[8] == pytest.approx(best.values[8], abs=0.06)
+
+
+def test_a_log_whose_policy_explored_only_at_times_supports_no_other():
+    log = record(ga.MonteCarloControl("4x3", seed=0), 2000)  # Greedy, but for its scout.
+    with pytest.raises(ValueError, match="no chance of taking, at least at times"):
+        replay(log, ga.OffPolicyMonteCarlo, policy="random")
