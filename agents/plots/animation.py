@@ -43,8 +43,8 @@ class Frame(NamedTuple):
 class Animation:
     """Frames on one colour scale. It plays in a notebook."""
 
-    def __init__(self, known: Known, name: str, ax: Axes | None) -> None:
-        self.name, self.frames = name, list[Frame]()
+    def __init__(self, known: Known, name: str, ax: Axes | None, fps: int = 4) -> None:
+        self.name, self.frames, self.fps = name, list[Frame](), fps
         self._known, self._view = known, view_of(known)
         self._place = ax or style.unlisted_figure(*self._view.inches("both"))
         self._board: Board | None = None
@@ -84,9 +84,9 @@ class Animation:
         known = replace(self._known, values=values, best=None, chances=choices)
         self.ax = draw_values(known, self._view, self._place, frame.title, True, self._scale)
 
-    def save(self, path: str | os.PathLike[str], fps: int = 4) -> None:
+    def save(self, path: str | os.PathLike[str], fps: int | None = None) -> None:
         """Write a GIF, or an HTML page with a slider that needs no other file and no network."""
-        file = check_path(path, ANIMATION_SUFFIXES)
+        file, fps = check_path(path, ANIMATION_SUFFIXES), self.fps if fps is None else fps
         if not 1 <= checks.whole_number("fps", fps) <= 50:
             raise ValueError(f"fps must be from 1 to 50, not {fps}")
         first, *rest = self._images
@@ -99,7 +99,7 @@ class Animation:
                 out.write(player.page(self.name, self._player(fps, "88vh")).encode())
 
     def _repr_html_(self) -> str:
-        return self._player(4, "28em")
+        return self._player(self.fps, "28em")
 
     def _player(self, fps: int, height: str) -> str:
         return player.player(self.name, map(_png, self._images), fps, height)

@@ -67,7 +67,7 @@ def animate_policy_iteration(
         (f"Policy iteration: policy {n:,}", values, planning.policy_probabilities(actions, mdp))
         for n, (actions, values) in rounds
     )
-    return _thinned(Animation(Known(source), "Policy iteration", ax), moments, frames)
+    return _thinned(Animation(Known(source), "Policy iteration", ax, fps=1), moments, frames)
 
 
 def animate_learning(
