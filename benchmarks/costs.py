@@ -1,7 +1,8 @@
-"""Time and memory where there is no peer: `python -m benchmarks.costs`.
+"""Time and memory of commands, and each agent's speed: `python -m benchmarks.costs [PART ...]`.
 
 Each command runs in a new process, and its figures are that whole process's wall-clock time and
-peak memory. "Cold" has an empty compile cache. The others are the best of two runs. Needs Linux.
+peak memory. "Cold" has an empty compile cache. The others are the best of two runs. An agent's
+rate is with its default settings, and leaves out compiling. Needs Linux and Git's history.
 """
 
 import os
@@ -15,9 +16,17 @@ from pathlib import Path
 import gridworld_agents as ga
 from gridworld_env import make_env, maze
 
-from .harness import best_seconds, print_head, print_row
+from .harness import (
+    COLUMNS,
+    Comparison,
+    best_seconds,
+    now_and_released,
+    print_head,
+    print_row,
+    release_variables,
+)
 
-GRIDWORLD = (sys.executable, "-m", "gridworld_agents.cli")
+GRIDWORLD = (sys.executable, "-P", "-m", "gridworld_agents.cli")
 SIDES = (200, 632)  # The second has ten times the cells.
 SIZED_COMMANDS = {
     "solve a maze of 200x200": "solve {maze}",
@@ -26,6 +35,13 @@ SIZED_COMMANDS = {
     "replay a log of 1,000,000 rows": "replay {log} --agent q-learning",
     "compare 1,000 runs of 1,000 steps": "compare --agent q-learning --seeds {runs} --steps 1000",
 }
+TRAININGS = {
+    "4x3, Gymnasium engine": ("4x3", "gymnasium", 20_000),
+    "4x3": ("4x3", "compiled", 1_000_000),
+    "Taxi": ("Taxi-v4", "compiled", 1_000_000),
+    "200x200 maze": ("maze", "compiled", 1_000_000),
+}
+SLOW = {"DQN": 50, "NeuralActorCritic": 5, "PrioritizedSweeping": 5}  # They take fewer steps.
 
 
 def cost(command: str, folder: str, **variables: str) -> tuple[float, float]:
@@ -60,11 +76,21 @@ def write_maze(side: int, folder: str) -> str:
     return name
 
 
+def cold(folder: str) -> None:
+    print_head(*COLUMNS)
+    for command, target in ("compare", 2), ("solve", 4), ("lecture", 4):
+        seconds = []
+        for variables in {}, release_variables():
+            cost("--help", folder, **variables)  # Python's own bytecode is not what is meant.
+            cache = tempfile.mkdtemp(dir=folder)
+            seconds.append(cost(command, folder, NUMBA_CACHE_DIR=cache, **variables)[0])
+        work = f"`gridworld {command}`, cold"
+        print_row(*Comparison(work, "the release", *seconds, must_reach=target).cells())
+
+
 def start_up(folder: str) -> None:
     print_head("command", "cost", "limit")
     print_row("`gridworld --help`", warm("--help", folder), "0.5 s")
-    cold = cost("compare", folder, NUMBA_CACHE_DIR=str(Path(folder, "cache")))
-    print_row("`gridworld compare`, cold", shown(cold), "30 s")
     print_row("`gridworld compare`", warm("compare", folder), "5 s")
     for command in ("solve", "train", "thresholds", "lecture"):
         print_row(f"`gridworld {command}`", warm(command, folder), "")
@@ -84,23 +110,39 @@ def growth(folder: str) -> None:
         print_row(job, *(warm(command.format(**size), folder) for size in sizes))
 
 
-def rate(cls: type[ga.Agent], source: object, engine: str, steps: int) -> str:
-    env = make_env(source)
-    settings = {"policy": "random"} if issubclass(cls, ga.PredictionAgent) else {}
-    make = partial(cls, env, seed=0, engine=engine, **settings)
-    return f"{steps / best_seconds(lambda: make().learn(steps), 2) / 1e6:.3g}"
+def rates() -> dict[str, list[float]]:
+    """Millions of steps a second, for each agent and each of `TRAININGS`."""
+    envs = {name: make_env(name) for name in ("4x3", "Taxi-v4")}
+    envs["maze"] = make_env(maze(200, 200, walls=0.2, gamma=0.99))
+
+    def rate(cls: type[ga.Agent], source: str, engine: str, steps: int) -> float:
+        settings = {"policy": "random"} if issubclass(cls, ga.PredictionAgent) else {}
+        make = partial(cls, envs[source], seed=0, engine=engine, **settings)
+        steps //= SLOW.get(cls.__name__, 1)
+        make().learn(0)
+        return steps / best_seconds(lambda: make().learn(steps)) / 1e6
+
+    return {
+        cls.__name__: [rate(cls, *training) for training in TRAININGS.values()]
+        for cls in ga.AGENTS.values()
+    }
 
 
-def agents() -> None:
-    large = maze(200, 200, walls=0.2, gamma=0.99)
-    print_head("M steps/s", "4x3, Gymnasium engine", "4x3", "Taxi", "200x200 maze")
-    for cls in ga.AGENTS.values():
-        compiled = (rate(cls, source, "compiled", 10**6) for source in ("4x3", "Taxi-v4", large))
-        print_row(cls.__name__, rate(cls, "4x3", "gymnasium", 20_000), *compiled)
+def agents(_: str) -> None:
+    now, released = now_and_released(rates)
+    print_head("M steps/s (times the release's)", *TRAININGS)
+    for name, row in now.items():
+        cells = [f"{rate:.3g}" for rate in row]
+        for i, before in enumerate(released.get(name, [])):
+            cells[i] += f" ({row[i] / before:.1f}x)"
+        print_row(name, *cells)
 
+
+PARTS = {part.__name__: part for part in (cold, start_up, growth, agents)}
 
 if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        sys.exit(f"no part is named {', '.join(unknown)}; choose from {', '.join(PARTS)}")
     with tempfile.TemporaryDirectory() as scratch:
-        start_up(scratch)
-        growth(scratch)
-    agents()
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name](scratch)

@@ -1,8 +1,21 @@
 """What the speed benchmarks share: one way to time, and one kind of result."""
 
+import atexit
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parent.parent
+RELEASE = "58df586"  # The commit of the last release.
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,32 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+@functools.cache
+def release_variables() -> dict[str, str]:
+    """Environment variables with which `python -P` imports the release. It needs Git's history."""
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    command = ["git", "archive", "-o", folder / "all.tar", RELEASE, "agents", "gridworld_env"]
+    subprocess.run(command, cwd=ROOT, check=True)
+    shutil.unpack_archive(folder / "all.tar", folder, filter="data")
+    (folder / "agents").rename(folder / "gridworld_agents")
+    return {"PYTHONPATH": os.pathsep.join(map(str, (folder, ROOT)))}
+
+
+def now_and_released(function: Callable[..., Any], *args: Any) -> list[Any]:
+    """What a benchmark's `function` returns today and in the release, each in a new process.
+
+    Its module must import in both, and its arguments and result must be JSON.
+    """
+    module = function.__globals__["__spec__"].name
+    call = f"import json, {module} as it; print(json.dumps(it.{function.__name__}(*{args!r})))"
+    today = os.pathsep.join([*filter(None, [os.environ.get("PYTHONPATH")]), str(ROOT)])
+    return [
+        json.loads(subprocess.check_output([sys.executable, "-P", "-c", call], env=os.environ | v))
+        for v in ({"PYTHONPATH": today}, release_variables())
+    ]
 
 
 def print_row(*cells: object) -> None:
