@@ -43,6 +43,7 @@ class Run:
         self.changes: list[int] = []  # The steps at which the world or a setting changed.
         self._noted = self.agent.steps, self.agent.settings
         self._compiling: threading.Thread | None = None
+        self._has_changed = True  # And so may need other machine code.
         self._slices = [1, 1]  # The steps that fit in a slice, seen and unseen.
         self._next_point = 0
 
@@ -65,8 +66,8 @@ class Run:
         agent = self.agent
         self.park()
         self.mark(scorer)
-        if unseen and self._compiling is None:
-            self._compiling = compile_ahead(agent)
+        if unseen and self._has_changed:
+            self._compiling, self._has_changed = compile_ahead(agent), False
         if unseen := unseen and not self.is_compiling:
             self.witness = Witness(agent)
         steps = min(steps, self._slices[unseen], self._next_point - agent.steps)
@@ -134,7 +135,7 @@ class Run:
                     return False
                 assigned[name] = wanted[name]
         self.journal.append(Event("set", assigned))
-        self.given, self._noted, self._compiling = other.given, (agent.steps, agent.settings), None
+        self.given, self._noted = other.given, (agent.steps, agent.settings)
         return True
 
     def note(self) -> None:
@@ -174,7 +175,7 @@ class Run:
         if steps and steps not in self.changes[-1:]:
             self.changes = [*self.changes[-MOST_POINTS:], steps]
         self.curve = [point for point in self.curve if point[0] < steps]
-        self._slices, self._next_point = [1, 1], steps
+        self._slices, self._next_point, self._has_changed = [1, 1], steps, True
 
 
 def _differing(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[str]:

@@ -1,13 +1,14 @@
 """Compiling in the background, while the lab goes on in plain Python."""
 
 import contextlib
-import copy
 import functools
 import threading
 from collections.abc import Callable
 
 from gridworld_env import maze
+from gridworld_env.jit import DISABLED
 
+from ..compiling import Call
 from ..planning import policy_steps
 from ..planning.kernels import eagerly
 from ..scoring import Scorer
@@ -31,13 +32,14 @@ def is_compiling() -> bool:
     return any(thread.name == NAME for thread in threading.enumerate())
 
 
-def compile_ahead(agent: Agent) -> threading.Thread:
-    """Have a copy wait for the compiler, so that `agent` can go on meanwhile."""
-    try:
-        twin = copy.deepcopy(agent)
-    except TypeError:  # It holds a file or the like, and so would not compile.
-        return _in_background(lambda: None)
-    return _in_background(lambda: twin.learn(0))
+def compile_ahead(agent: Agent) -> threading.Thread | None:
+    """The thread that fetches the agent's machine code, unless there is none to wait for."""
+    trainer = agent._trainer
+    if DISABLED or trainer.choice == "gymnasium" or trainer.compilation.is_refused:
+        return None
+    with trainer.session(agent, None):
+        program = Call(trainer.engine_for(agent)).program
+    return None if program.loaded or program.failure else _in_background(program.load)
 
 
 @functools.cache

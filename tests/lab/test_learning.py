@@ -1,11 +1,13 @@
 import shlex
+import threading
 
 import numpy as np
 import pytest
 
 import gridworld_agents as ga
 from gridworld_agents import cli
-from gridworld_agents.lab import Driver
+from gridworld_agents.compiling.call import Program
+from gridworld_agents.lab import Driver, warming
 from gridworld_agents.parts.scout import Scout
 from gridworld_env import World
 
@@ -119,6 +121,22 @@ def test_full_speed_answers_while_it_compiles_and_changes_no_result(lab):
         assert lab.view["runs"][0]["steps"] > 0
     agent = lab.session.runs[0].agent
     assert_same(agent, ga.QLearning("4x3", seed=0).learn(agent.steps))
+
+
+@pytest.mark.parametrize("name", ga.AGENTS)
+def test_the_code_compiled_in_the_background_is_the_code_that_will_run(lab, name, monkeypatch):
+    asked = {}
+    monkeypatch.setattr(
+        Program, "load", lambda self: asked.update({threading.current_thread(): self}) or print
+    )
+    monkeypatch.setattr(Program, "loaded", property(lambda _: None, lambda *_: None), raising=False)
+    lab.do("choose", slot=0, agent=name)
+    agent = lab.session.runs[0].agent
+    thread = warming.compile_ahead(agent)
+    thread.join()
+    lab.train(40)
+    agent.learn(0)
+    assert asked[thread].digest == asked[threading.current_thread()].digest
 
 
 def test_changes_mid_run_keep_what_was_learned_where_they_can(lab):
