@@ -81,6 +81,7 @@ def solve(
     if start_policy is not None and METHODS[1] not in methods:
         raise ValueError("--start-policy is for --method policy-iteration")
     task.warn_unused("exact values have no time limit; --horizon sets one", "max_episode_steps")
+    task.warn_unused("exact values are those of the mean rewards", "reward_noise")
 
     mdp, tol = as_mdp(task.env), TOL if tol is None else tol
     given, first = (None if p is None else read_policy(p, task) for p in (policy, start_policy))

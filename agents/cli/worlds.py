@@ -53,7 +53,7 @@ def _show_transitions(task: Task, mdp: MDP, in_full: bool, as_json: bool) -> Non
         return
     state_name, actions = task.names.state, task.names.actions
     rows = [
-        [state_name(s), actions[a], state_name(to) + " end" * ended, f"{p:.6g}", f"{r:z.6g}"]
+        [state_name(s), actions[a], state_name(to) + ", end" * ended, f"{p:.6g}", f"{r:z.6g}"]
         for s, a, to, p, r, ended in itertools.islice(outcomes, None if in_full else MOST_ROWS)
     ]
     task.show()

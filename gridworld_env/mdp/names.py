@@ -20,6 +20,7 @@ Cell = tuple[int, int]  # (x, y), from 1, from the bottom left
 
 DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 NUMERAL = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)", re.ASCII)  # Not codes, such as 007.
+WHOLE_NUMBERS = re.compile(r"\( *-?\d+( *, *-?\d+)+ *\)")
 MISSING = re.compile(r"<?NA>?|(?i:nan|#?n/a)|#[A-Z/0]+[!?]")
 
 
@@ -155,6 +156,8 @@ def parse(written: str) -> Hashable:
     if NUMERAL.fullmatch(numeral):
         whole, _, decimals = numeral.partition(".")
         return float(numeral) if decimals.strip("0") else int(whole.rstrip("+-") or 0)
+    if WHOLE_NUMBERS.fullmatch(written):  # The usual tuple, without the cost of a parser.
+        return tuple(map(int, written[1:-1].split(",")))
     if written.startswith("("):
         with contextlib.suppress(SyntaxError, TypeError, ValueError, RecursionError):
             if isinstance(parts := ast.literal_eval(written), tuple):

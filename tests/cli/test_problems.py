@@ -126,6 +126,14 @@ def test_policy_iteration_says_where_it_starts(gridworld):
     assert "from the action 0 everywhere" in " ".join(rows)
 
 
+@pytest.mark.parametrize("world", ["forest", "GridWorld-Forest-v0", "t.csv"])
+def test_any_problem_of_ours_takes_noise_and_says_so(named, world):
+    quiet, noisy = (named.json(f"train {world} --steps 9 {x}") for x in ("", "--reward-noise 2"))
+    assert noisy["settings"]["reward_noise"] == 2
+    assert noisy["q"] != quiet["q"]
+    assert "mean rewards" in named.run(f"solve {world} --reward-noise 2").err
+
+
 def test_a_classic_problem_takes_its_keywords(gridworld):
     assert "50 0.4000 50" in gridworld.rows("solve gambler")
     assert gridworld.json("solve gambler --env-arg heads=0.25")["values"][50] == pytest.approx(0.25)

@@ -5,13 +5,14 @@ import dataclasses
 import functools
 import json
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import gymnasium as gym
 import typer
 
-from gridworld_env import BUILT_INS, GridWorldEnv, World, make_env
+from gridworld_env import BUILT_INS, PROBLEMS, GridWorldEnv, World, make_env
 from gridworld_env.inspection import time_limit
 from gridworld_env.maps.terrain import time_limit_for
 from gridworld_env.sources import LogFileError, discount
@@ -51,6 +52,14 @@ class Task:
         base = self.env.unwrapped
         return base.world if isinstance(base, GridWorldEnv) else None
 
+    @property
+    def _keywords(self) -> dict[str, Any]:
+        """Those that were given to a problem with no map."""
+        return {
+            **self.given.get("env_arg", {}),
+            **_given(reward_noise=self.given.get("reward_noise")),
+        }
+
     def in_world(self, name: str) -> "Task":
         """The same flags, for another WORLD."""
         return _task(self.given | {"world": name})
@@ -71,7 +80,7 @@ class Task:
                 terminal.warn(f"{_flag_of(name)} has no effect here: {reason}")
 
     def as_json(self) -> dict[str, Any]:
-        rules = self.world.settings.as_dict() if self.world else self.given.get("env_arg", {})
+        rules = self.world.settings.as_dict() if self.world else self._keywords
         in_force = {"gamma": self.gamma, "max_episode_steps": time_limit(self.env)}
         data = {"world": self.name, "settings": rules | in_force}
         if (mdp := self.names.mdp) and not self.world:
@@ -80,7 +89,7 @@ class Task:
 
     def show(self) -> None:
         """Print the settings in force."""
-        keywords = self.given.get("env_arg", {}) | {"gamma": self.gamma}
+        keywords = self._keywords | {"gamma": self.gamma}
         size, rules = "", ", ".join(f"{name}={setting(value)}" for name, value in keywords.items())
         if self.world:
             size = f" ({self.world.width} by {self.world.height})"
@@ -155,9 +164,10 @@ def _task(given: dict[str, Any]) -> Task:
     name, gamma = rules.pop("world", DEFAULT_WORLD), rules.pop("gamma", None)
     limit = _given(max_episode_steps=rules.pop("max_episode_steps", None))
     keywords = merged("--env-arg", rules.pop("env_arg", {}), limit)
-    ids = {entry.env_id for entry in BUILT_INS.values()}
-    if name in BUILT_INS or name.rpartition(":")[2] in ids or Path(name).exists():
+    if _is_among(name, BUILT_INS) or Path(name).exists():
         keywords = merged("--env-arg", keywords, rules | _given(gamma=gamma))
+    elif _is_among(name, PROBLEMS) and rules.keys() == {"reward_noise"}:
+        keywords = merged("--env-arg", keywords, rules)
     elif rules:
         make_env(name, **keywords)  # So that a mistyped name is the error that is reported.
         flag = _flag_of(next(iter(rules)))
@@ -168,6 +178,11 @@ def _task(given: dict[str, Any]) -> Task:
     if task.world and not task.world.cliffs.any():
         task.warn_unused("the map has no cliff", "cliff_reward")
     return task
+
+
+def _is_among(name: str, catalog: Mapping[str, Any]) -> bool:
+    """By its name or its Gymnasium id."""
+    return name in catalog or any(name.rpartition(":")[2] == e.env_id for e in catalog.values())
 
 
 def _make(name: str, keywords: dict[str, Any]) -> tuple[gym.Env[Any, Any], Any]:

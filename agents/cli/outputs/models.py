@@ -12,7 +12,7 @@ def show_model(outcomes: list[dict[str, Any]], names: Names, in_full: bool) -> N
         state, next_state, ended = seen["state"], seen["next_state"], seen["terminated"]
         is_exit = ended and names.grid is not None and names.is_exit(state)
         action = "exit" if is_exit else names.actions[seen["action"]]
-        reached = "end" if is_exit else names.state(next_state) + " end" * ended
+        reached = "end" if is_exit else names.state(next_state) + ", end" * ended
         share = f"{seen['count']}/{seen['tries']}"
         return [
             names.state(state),
