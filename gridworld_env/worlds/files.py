@@ -26,7 +26,8 @@ def read_world_file(path: Path) -> WorldFile:
             f"the file has {size:,} bytes; the limit is {MAX_CELLS:,} cells in {MAX_BYTES:,} bytes"
         )
     text = read_text(path)
-    if path.suffix.lower() != ".toml":
+    # Notepad may add .txt to the name.
+    if path.suffix.lower() != ".toml" and not re.search(r"""^\s*map\s*=\s*["']""", text, re.M):
         return WorldFile(text, {})
 
     try:

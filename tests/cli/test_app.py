@@ -53,7 +53,7 @@ def test_every_command_takes_the_world_flags(gridworld, command):
         ("compare --steps 1e15 --out missing/a.csv", "no folder 'missing'"),
         ("compare --agents sarsa --policy random", "--policy is for"),
         ("replay missing.txt", "missing.txt: No such file"),
-        ("thresholds FrozenLake-v1", "needs a built-in world or a world file"),
+        ("thresholds FrozenLake-v1", "thresholds needs a map"),
         ("play --agent reinforce", "cannot learn q from your moves"),
     ],
 )

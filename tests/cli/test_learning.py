@@ -28,7 +28,7 @@ def test_train_is_the_agent_with_those_settings(gridworld):
 def test_every_agent_trains_and_is_scored(gridworld, name):
     out = gridworld.text(f"train --agent {name} --steps 50 {PLAIN}")
     assert "Trained for 50 steps" in out
-    assert ("Exact gap" in out) == ("policy=optimal" not in out)
+    assert ("Exact gap" in out or "Capped gap" in out) == ("policy=optimal" not in out)
 
 
 def test_an_environment_without_a_table(gridworld):
@@ -62,7 +62,7 @@ def test_ctrl_c_still_saves(gridworld, monkeypatch):
 
     monkeypatch.setattr(ga.QLearning, "prepare", prepare)
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
-    status, _, err = gridworld.run("train --steps 1e15 --save a.npz --log a.csv")
+    status, _, err = gridworld.run(f"train --steps 1e15 --save a.npz --log a.csv {PLAIN}")
     signal.signal(signal.SIGINT, usual)
     assert (status, "Interrupted" in err) == (130, True)
     assert ga.load("a.npz", "4x3").steps == len(pd.read_csv("a.csv")) > 100

@@ -52,6 +52,12 @@ def test_numpy_settings_become_plain_ones():
     assert "gamma = 0.5" in world.to_toml()
 
 
+def test_a_toml_world_may_have_another_suffix(tmp_path):
+    world, path = World.from_text("S . G", gamma=0.5), tmp_path / "world.toml.txt"
+    path.write_text(world.to_toml(), encoding="utf-8")
+    assert World.from_file(path) == world
+
+
 def test_cells_and_states():
     world = load_world("4x3")
     assert (world.state((3, 1)), world.cell(10), world.mdp.state_name(10)) == (10, (3, 1), "(3, 1)")

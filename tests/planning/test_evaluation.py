@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -168,7 +169,9 @@ def test_a_long_call_gives_its_result_or_its_error_or_way_to_ctrl_c():
         _thread.interrupt_main()
         finished.append(release.wait(30))
 
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
     with pytest.raises(KeyboardInterrupt):
         interrupts.interruptibly(work, interrupts.LARGE)
+    signal.signal(signal.SIGINT, usual)
     assert not finished
     release.set()

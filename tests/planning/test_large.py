@@ -4,7 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.sparse import eye_array
 from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import spsolve
 
 from gridworld_agents.planning import evaluate_policy, exit_chances, value_iteration, value_sweeps
 from gridworld_agents.planning.accelerated import elimination, multigrid
@@ -113,12 +115,12 @@ def test_elimination_by_components_gives_the_values_and_the_exits(monkeypatch, s
     policy = np.where(rng.random(48 * 48) < 0.03, rng.integers(4, size=48 * 48), 0)
     monkeypatch.setattr(elimination, "THIN", 0)
     monkeypatch.setattr(elimination, "NARROW", 0)
-    moves = transition_matrix(world.mdp)[np.arange(48 * 48) * 4 + policy].toarray()
+    moves = transition_matrix(world.mdp)[np.arange(48 * 48) * 4 + policy]
     assert connected_components(moves, connection="strong")[0] > 50
-    system = np.eye(48 * 48) - moves
-    values = np.linalg.solve(system, world.cell_rewards.ravel())
+    system = (eye_array(48 * 48) - moves).tocsc()
+    values = spsolve(system, world.cell_rewards.ravel())
     np.testing.assert_allclose(evaluate_policy(world, policy), values, atol=1e-10)
-    visits = np.linalg.solve(system.T, world.mdp.start)
+    visits = spsolve(system.T, world.mdp.start)
     np.testing.assert_allclose(
         exit_chances(world, policy), visits * world.exits.ravel(), atol=1e-12
     )
