@@ -20,6 +20,7 @@ class Folder:
         self.path = Path(path).expanduser()
         self.path.mkdir(parents=True, exist_ok=True)
         self.places: dict[int, Path] = {}
+        self.shape = len(setups[0].plan.marks), len(setups[0].plan.measures)  # Of a run's rows.
         self.troubles: dict[str, None] = {}
         for number, setup in enumerate(setups):
             entry, problem, plan = setup.entry, setup.problem, setup.plan
@@ -43,6 +44,7 @@ class Folder:
                 try:
                     with file.open("rb") as stream, np.load(stream) as kept:
                         held, measures = list(map(int, kept["seeds"])), kept["measures"]
+                    measures = measures.reshape(len(held), *self.shape)
                 except Exception:  # A damaged file's runs are made again.
                     continue
                 if rows := [row for row, seed in enumerate(held) if seed in wanted]:

@@ -14,7 +14,8 @@ from ..recordings.names import Names
 from ..recordings.recording import Recording
 from .matching import SINGLE, rounding
 from .report import NO_KNOWN_MISTAKE, Report, explained, untested
-from .tables import action_reader, entries, loaded, read_tables, state_reader
+from .table_files import loaded
+from .tables import action_reader, entries, read_tables, state_reader
 
 MOST_ENTRIES = 20_000_000
 CHANCES = "P(s' | s, a) = N(s, a, s') / N(s, a)"

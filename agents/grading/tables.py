@@ -1,47 +1,15 @@
 """Other people's tables, as arrays, dicts or files, in one form: NaN where an entry is missing."""
 
-import csv
-import json
-import os
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from gridworld_env.mdp.fields import complaint, read_number
+from gridworld_env.mdp.fields import complaint
 
 from ..planning.arrays import Floats
-from ..recordings.columns import role
-from ..recordings.names import Names
-
-KEYS = ("q", "Q", "values", "V", "table")  # Under which a JSON object may hold the table.
-NOT_FINITE = {"": np.nan, "nan": np.nan, "na": np.nan, "inf": np.inf, "infinity": np.inf}
-
-
-def loaded(table: Any, names: Names, width: int) -> Any:
-    """An array, a list or a dict, from those or from a frame or a file."""
-    if isinstance(table, pd.DataFrame):
-        return table.to_dict("index") if width > 1 else table.iloc[:, -1].to_dict()
-    if isinstance(table, pd.Series):
-        return table.to_dict()
-    if not isinstance(table, str | os.PathLike):
-        return table
-    path = Path(table)
-    try:
-        if path.suffix.lower() == ".npy":
-            return np.load(path, allow_pickle=False)
-        text = path.read_text(encoding="utf-8-sig")
-        if path.suffix.lower() != ".json" and not text.lstrip().startswith(("{", "[")):
-            return _from_csv(text, names, width)
-        found = json.loads(text)
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; a table is CSV, JSON or .npy") from None
-    except (ValueError, EOFError) as error:
-        raise ValueError(f"cannot read the table {path}: {error}") from None
-    keys = [key for key in KEYS if isinstance(found, dict) and key in found]
-    return found[keys[0 if width > 1 else -1]] if keys else found
+from ..recordings.names import Names, whole
+from .table_files import loaded
 
 
 def read_tables(table: Any, names: Names, width: int) -> list[Floats] | Floats:
@@ -89,6 +57,8 @@ def entries(
 
 def state_reader(names: Names) -> Callable[[Any], int]:
     def read(key: Any) -> int:
+        if isinstance(key, str) and names.grid and (index := whole(key)) is not None:
+            key = index  # Unlike a log, a table has rows for walls.
         if not isinstance(key, str) and not names.own_states:
             try:
                 return int(names.observations.encode(key))
@@ -151,62 +121,3 @@ def _one(table: Any, names: Names, width: int) -> Floats:
         f"({n_states}, {width}): a q for each state and action" if width > 1 else f"({n_states},)"
     )
     raise ValueError(f"the table has the shape {values.shape}, but this rule's has {wanted}")
-
-
-def _from_csv(text: str, names: Names, width: int) -> Any:
-    """A row for each state, perhaps labelled and under a header; or state, action, value."""
-    lines = [
-        line.strip(" ") for line in text.splitlines() if line.strip(" ,;\t") and line[0] != "#"
-    ]
-    if not lines:
-        raise ValueError("it is empty")
-    mark = next((mark for mark in "\t;," if mark in lines[-1]), " ")
-    rows = [
-        [cell.strip() for cell in row]
-        for row in csv.reader(lines, delimiter=mark, skipinitialspace=True)
-    ]
-    while all(row and not row[-1] for row in rows):
-        rows = [row[:-1] for row in rows]
-    while len(rows[0]) < len(rows[-1]) - 1 or sum(map(bool, rows[0])) == 1 < len(rows[-1]) - 1:
-        del rows[0]  # A title.
-    counting = [str(i) for i in range(width)]
-    has_header = not _is_number(rows[0][-1]) or (
-        rows[0][-width:] == counting and len(rows) == names.n_states + 1
-    )
-    header = rows.pop(0) if has_header else []
-    if not rows or len(set(map(len, rows))) > 1:
-        raise ValueError("its rows must all have the same number of values")
-    roles = list(map(role, header))
-    if width > 1 and {"state", "action"} <= set(roles) and len(header) == 3:
-        state, action = roles.index("state"), roles.index("action")
-        return {(row[state], row[action]): _number(row[3 - state - action]) for row in rows}
-    is_map = width == 1 and names.grid and names.grid.shape == (len(rows), len(rows[0]))
-    labelled = len(rows[0]) == width + 1 and not is_map
-    values = [list(map(_number, row[labelled:])) for row in rows]
-    if width > 1 and len(header) >= width == len(values[0]):
-        try:
-            order = np.argsort(list(map(names.read_action, header[-width:])))
-            values = np.array(values)[:, order].tolist()
-        except ValueError:
-            pass  # Such headings as q0 say nothing of the order.
-    labels = [row[0] for row in rows]
-    if not labelled or labels == [str(i + 1) for i in range(names.n_states)]:
-        return values[0] if len(values) == 1 == width else values
-    return {label: row if width > 1 else row[0] for label, row in zip(labels, values, strict=True)}
-
-
-def _number(text: str) -> float:
-    if (word := text.lower().lstrip("+-")) in NOT_FINITE:
-        return NOT_FINITE[word] * (-1 if text.startswith("-") else 1)
-    try:
-        return read_number(text)
-    except ValueError as error:
-        raise ValueError(complaint("value", text, error)) from None
-
-
-def _is_number(text: str) -> bool:
-    try:
-        _number(text)
-    except ValueError:
-        return False
-    return True

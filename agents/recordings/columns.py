@@ -153,4 +153,4 @@ def _plain(heading: object) -> str:
 
 
 def _is_filler(text: str) -> bool:
-    return not text or (whole(text) is None and role(text) is not None)
+    return not text or text.startswith("```") or (whole(text) is None and role(text) is not None)

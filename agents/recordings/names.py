@@ -106,7 +106,9 @@ class Names:
             state = (height - y) * width + x - 1
         if state is None or not 0 <= state < n_states:
             cells = " or a cell (x, y)" if grid else ""
-            raise ValueError(f"must be an index from 0 to {n_states - 1}{cells}")
+            is_name = state is None and any(map(str.isalpha, text))
+            hint = "; for a log with names of its own, give env=estimate_mdp(log)" * is_name
+            raise ValueError(f"must be an index from 0 to {n_states - 1}{cells}{hint}")
         if grid and grid.walls.flat[state]:
             raise ValueError("is a wall in this world; cells are (x, y), from the bottom left")
         return state

@@ -294,6 +294,15 @@ FILES = {
     "long.csv": lambda q: (
         "state,action,q\n" + "".join(f"{s},{a},{q[s, a]}\n" for s, a in np.argwhere(q))
     ),
+    "notes.csv": lambda q: (
+        "```csv\nup,right,down,left,state,note\n"
+        + "".join(f"{line},{s},ok\n" for s, line in enumerate(rows(q).splitlines()))
+        + "```\n"
+    ),
+    "long notes.csv": lambda q: (
+        "visits,action,value,state\n" + "".join(f"1,{a},{q[s, a]},{s}\n" for s, a in np.argwhere(q))
+    ),
+    "bare cells.csv": lambda q: rows(q, label=make_env("4x3").unwrapped.mdp.state_name),
     "list.json": lambda q: json.dumps({"q": q.tolist()}),
     "pairs.json": lambda q: json.dumps({f"({s}, {a})": q[s, a] for s, a in np.argwhere(q)}),
 }
@@ -381,3 +390,12 @@ def test_mistakes_are_found_where_epsilon_or_an_action_is_unknown(rule, update, 
     report = ga.grade(env, q, rule, learning_rate=ALPHA, gamma=GAMMA)
     assert not report
     assert mistake in " ".join(report.mistakes)
+
+
+def test_a_labelled_table_may_hold_its_start_in_walls_but_no_state_twice(tmp_path):
+    q = control(env := recorded(), "q", np.ones((12, 4)))
+    (path := tmp_path / "q.csv").write_text(rows(q, label=str))
+    assert ga.grade(env, path, **GIVEN)
+    path.write_text(rows(q, label=lambda s: str(s // 2)))
+    with pytest.raises(ValueError, match="several rows for 0"):
+        ga.grade(env, path, **GIVEN)
