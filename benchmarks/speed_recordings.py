@@ -1,4 +1,4 @@
-"""Traces and logs against the same work in plain Python, and the memory of a long replay.
+"""Traces and logs against the release, and the memory of a long replay.
 
 python -m benchmarks.speed_recordings
 """
@@ -15,7 +15,15 @@ import pandas as pd
 
 import gridworld_agents as ga
 
-from .harness import best_seconds, print_head, print_row
+from .harness import (
+    COLUMNS,
+    RELEASE,
+    Comparison,
+    best_seconds,
+    now_and_released,
+    print_head,
+    print_row,
+)
 
 STEPS = 100_000
 REPLAY = """
@@ -26,18 +34,26 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
 
 
-def watching() -> None:
-    """It uses only what every release has, so that it can time an earlier one too."""
-    print_head(f"{STEPS:,} steps of Q-learning on 4x3", "seconds")
+def watching_seconds() -> dict[str, float]:
+    """It uses only what the release has too."""
     with tempfile.TemporaryDirectory() as folder:
         jobs = {
             "trace": ga.trace,
             "record": ga.record,
             "write_log": lambda agent, steps: ga.write_log(agent, Path(folder, "log.csv"), steps),
         }
-        for name, job in jobs.items():
-            seconds = best_seconds(lambda job=job: job(ga.QLearning("4x3", seed=0), STEPS))
-            print_row(name, f"{seconds:.3g}")
+        return {
+            name: best_seconds(lambda job=job: job(ga.QLearning("4x3", seed=0), STEPS))
+            for name, job in jobs.items()
+        }
+
+
+def watching() -> None:
+    now, released = now_and_released(watching_seconds)
+    print_head(*COLUMNS)
+    for name, target in ("trace", 10), ("record", 10), ("write_log", None):
+        work = f"`{name}`, {STEPS:,} steps of Q-learning"
+        print_row(*Comparison(work, RELEASE, now[name], released[name], None, target).cells())
 
 
 def wrapping() -> None:
@@ -76,8 +92,7 @@ def replaying() -> None:
 
 def main() -> None:
     watching()
-    if hasattr(ga, "Recorded"):
-        wrapping()
+    wrapping()
     replaying()
 
 

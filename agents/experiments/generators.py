@@ -13,6 +13,11 @@ import numpy as np
 
 # Where each is kept. A function such as `random.choice` is one of its methods.
 GLOBAL_GENERATORS = (random, "_inst"), (np.random.mtrand, "_rand")
+# These use `random` from threads of their own, so each is given a generator to itself.
+DRAW_IN_THE_BACKGROUND = (
+    *("dask.sizeof", "distributed.comm.core", "distributed.scheduler"),
+    *("distributed.utils_comm", "distributed.worker"),
+)
 
 _in_use, _thread = threading.Lock(), threading.local()
 
@@ -26,9 +31,9 @@ def own_generators(seed: int) -> Iterator[None]:
     if getattr(_thread, "has_them", False):
         yield
         return
-    # Dask samples each long list that it sends, from a thread of its own.
-    if (sizeof := sys.modules.get("dask.sizeof")) and vars(sizeof).get("random") is random:
-        vars(sizeof)["random"] = random.Random()
+    for module in filter(None, map(sys.modules.get, DRAW_IN_THE_BACKGROUND)):
+        if vars(module).get("random") is random:
+            vars(module)["random"] = random.Random()
     with _in_use, contextlib.ExitStack() as undo:
         _thread.has_them = True
         undo.callback(delattr, _thread, "has_them")
