@@ -16,15 +16,16 @@ import numpy as np
 
 from gridworld_env.jit import Function, Kernel
 
-# The longest array, and the seconds in all, for which plain Python is the quicker way.
+# The longest array, and the seconds, for which plain Python is the quicker way. Loading is paid for
+# once, so those are the seconds of all kernels. Compiling is paid for each, and so counts its own.
 BEFORE_LOADING = 5_000, 0.6
-BEFORE_COMPILING = 20_000, 1.5
+BEFORE_COMPILING = 20_000, 0.5
 
 is_eager = ContextVar("is_eager", default=False)
 
 
 class PatientKernel(Kernel):
-    plain_seconds = 0.0  # Of all kernels together, since a job needs a dozen.
+    all_seconds = own_seconds = 0.0  # Spent as plain Python.
     any_loaded = False
     _machine_code: Any = None
 
@@ -38,7 +39,9 @@ class PatientKernel(Kernel):
             return result
         began = time.thread_time()
         result = self.plain(*args)
-        PatientKernel.plain_seconds += time.thread_time() - began
+        seconds = time.thread_time() - began
+        PatientKernel.all_seconds += seconds
+        self.own_seconds += seconds
         return result
 
     @cached_property
@@ -49,7 +52,8 @@ class PatientKernel(Kernel):
         if is_eager.get() or (self._is_on_disk and "numba" in sys.modules):
             return True
         size, seconds = BEFORE_LOADING if self._is_on_disk else BEFORE_COMPILING
-        return self.plain_seconds > seconds or _longest(args) > size
+        spent = self.all_seconds if self._is_on_disk else self.own_seconds
+        return spent > seconds or _longest(args) > size
 
 
 def kernel(function: Function) -> Function:
