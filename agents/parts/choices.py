@@ -1,7 +1,5 @@
 """The ways to pick among actions, given a number for each."""
 
-import functools
-import itertools
 import math
 from typing import Any
 
@@ -21,14 +19,19 @@ FEW = 7  # Actions. Up to this many, every set of them is listed.
 DIGITS = 24  # The last bits of a draw, which break ties. Its first decide whether to explore.
 
 
-@functools.cache
-def _sets(n_actions: int) -> Any:
-    """For each set of actions left out, as bits, a row with the others and, last, their number."""
-    rows = np.zeros((2**n_actions, FEW + 1), np.uint8)
-    for row, left_out in zip(rows, itertools.product((0, 1), repeat=n_actions), strict=True):
-        members = [action for action in range(n_actions) if not left_out[action]]
+def _list_sets() -> Any:
+    """A row for each set of actions, with its members and, last, their number.
+
+    The row's own number is, in binary, a 1 and then for each action a 1 if it is left out.
+    """
+    rows = np.zeros((2 << FEW, FEW + 1), np.uint8)
+    for number, row in enumerate(rows):
+        members = [action for action, bit in enumerate(f"{number:b}"[1:]) if bit == "0"]
         row[: len(members)], row[FEW] = members, len(members)
     return freeze(rows.ravel())
+
+
+SETS = _list_sets()
 
 
 class Choices(Part):
@@ -39,7 +42,6 @@ class Choices(Part):
     """
 
     stored = declare("draws", "legal")
-    counts_from_zero = True
     never_changes = frozenset({"n_actions", "takes_turns"})  # So that these loops are unrolled.
 
     takes_turns = False
@@ -48,7 +50,6 @@ class Choices(Part):
 
     def __init__(self, legal: Legal, draws: Draws) -> None:
         self.legal, self.draws, self.n_actions = legal, draws, legal.n_actions
-        self.sets = _sets(min(legal.n_actions, FEW))
         self.scratch = Scratch(legal.n_actions)
 
     def any_action(self, state: State) -> int:
@@ -120,11 +121,11 @@ class Choices(Part):
         """One of the actions that score at least `least`, with equal chances, and no branch."""
         row, fraction = numbers(scores), bits & ((1 << DIGITS) - 1)
         if self.n_actions <= FEW:
-            left_out = 0
+            left_out = 1
             for action in range(self.n_actions):
                 left_out = 2 * left_out + (row[action] < least)
             at = left_out * (FEW + 1)
-            return int(self.sets[at + (fraction * int(self.sets[at + FEW]) >> DIGITS)])
+            return int(SETS[at + (fraction * int(SETS[at + FEW]) >> DIGITS)])
         count = choice = 0
         for action in range(self.n_actions):
             count += not row[action] < least
@@ -159,9 +160,9 @@ class Choices(Part):
         row, u, choice = numbers(chances), self.draws.random(), 0
         for action in range(self.n_actions):
             if row[action] > 0:  # Rounding must not hand what is left to an impossible action.
-                choice = action
+                choice = action if u >= 0 else choice
                 u -= row[action]
-                if u < 0:
+                if u < 0 and not self.takes_turns:
                     break
         return choice
 

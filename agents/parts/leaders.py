@@ -15,7 +15,6 @@ class Leaders(Part):
     """
 
     stored = declare("records", "actions")
-    counts_from_zero = True
 
     def __init__(self, n_states: int) -> None:
         self.records = np.zeros(n_states)  # The highest value yet, if above 0.

@@ -18,6 +18,7 @@ def declare(*names: str, **attributes: str) -> dict[str, str]:
 class Part(Compilable):
     """An object that runs on both engines, and says what it has learned."""
 
+    counts_from_zero = True  # Machine code takes `x[i]` as it stands, even for an i below 0.
     stored: ClassVar[Mapping[str, str]] = {}  # It adds to that of the base classes.
     grows: ClassVar[bool] = False  # Whether saved arrays may be longer than new ones.
 

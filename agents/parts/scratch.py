@@ -11,8 +11,6 @@ ROWS = 8
 class Scratch(Part):
     """Hands out its rows in turn, so that a rule can hold several at once."""
 
-    counts_from_zero = True
-
     def __init__(self, width: int) -> None:
         self.rows, self.turn = np.zeros((ROWS, width)), 0
 

@@ -14,7 +14,6 @@ class Tally(Part):
         *("steps", "episodes", "total_return", "largest_reward", "visit_counts", "state_counts"),
         *("episode_steps", "episode_return", "state", "next_action", "next_chance", "terminations"),
     )
-    counts_from_zero = True
 
     def __init__(self, n_states: int, n_actions: int) -> None:
         self.steps = self.episodes = self.terminations = 0

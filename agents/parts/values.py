@@ -94,7 +94,6 @@ class Table(Values):
     """One weight for each state and action."""
 
     stored = declare("weights")
-    counts_from_zero = True
     scale = 1.0
 
     def __init__(self, legal: Legal, start: float) -> None:

@@ -176,7 +176,10 @@ class Specialised:
             lower = Lower(context, library, descriptor, state.func_ir, metadata=state.metadata)
             lower.is_checked = self.is_checked
             if self.args and isinstance(self.args[0], ObjectType) and not self.flags.boundscheck:
-                lower.counts_from_zero = self.args[0].layout.cls.counts_from_zero
+                counts_back = _has_negative(self.function.__code__.co_consts)  # As in `x[-1]`.
+                lower.counts_from_zero = (
+                    self.args[0].layout.cls.counts_from_zero and not counts_back
+                )
             lower.lower()
         return descriptor, library
 
@@ -187,7 +190,7 @@ class Specialised:
     def call(self, context: Any, builder: Any, values: Any) -> Any:
         """Emit a call to it."""
         descriptor, library = self.lowered
-        context.add_linking_libs([library])
+        library.link_into(context.active_code_library)
         signature = templates.signature(self.return_type, *self.args)
         return context.call_internal(builder, descriptor, signature, values)
 
@@ -198,6 +201,12 @@ def _arrange(function: Any, args: Any, keywords: Any, default: Callable[[Any], A
         raise errors.TypingError("a function with *args or **keywords does not compile")
     given = signature.bind(*args, **keywords).arguments
     return [given[n] if n in given else default(p.default) for n, p in signature.parameters.items()]
+
+
+def _has_negative(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return any(map(_has_negative, value))
+    return isinstance(value, int) and value < 0
 
 
 def _is_array_arithmetic(expression: Any, signature: Any) -> bool:

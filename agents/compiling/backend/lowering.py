@@ -23,6 +23,19 @@ _OVERFLOWING = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"
 class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     """Code that is only ever linked into other code. Numba would optimise it at every level."""
 
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.callees: dict[Library, None] = {}  # Direct or not, each after those that it calls.
+
+    def link_into(self, caller: Any) -> None:
+        """Only the outermost caller takes in the code, which saves copying it at every level."""
+        needed = self.callees | {self: None}
+        if isinstance(caller, Library):
+            caller.callees |= needed
+        else:
+            for library in reversed(needed):  # LLVM leaves out what nothing has called so far.
+                caller.add_linking_library(library)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -104,15 +117,9 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         array, index, *rest = call.args
         if not (self.counts_from_zero and isinstance(array, types.Array)):
             return None
-        if isinstance(index, types.UniTuple) and index.dtype == types.int64:
-            return signature(
-                call.return_type, array, types.UniTuple(types.uint64, len(index)), *rest
-            )
-        return (
-            signature(call.return_type, array, types.uint64, *rest)
-            if index == types.int64
-            else None
-        )
+        pair, unsigned_pair = (types.UniTuple(kind, 2) for kind in (types.int64, types.uint64))
+        index = {types.int64: types.uint64, pair: unsigned_pair}.get(index)
+        return index and signature(call.return_type, array, index, *rest)
 
     def cast(self, variable: Any, kind: Any) -> Any:
         value, own = self.loadvar(variable.name), self.typeof(variable.name)

@@ -6,6 +6,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gridworld_env.inspection import encoding
+
 from ...parts.arrays import Floats
 from ...parts.indexing import by_state
 from ...parts.part import declare
@@ -16,6 +18,7 @@ from ...planning import policy_probabilities, read_policy
 from ...training.agent import Agent
 from ...training.own_code import definer, is_users
 from ...training.settings import Setting
+from ...training.trainer import current_table
 from .estimating import StepSize, TracingAgent
 
 
@@ -57,6 +60,8 @@ def _read(reader: Any, agent: Agent, policy: Any) -> Any:
             agent.env.observation_space,
             agent.env.action_space,
         )
+    elif not hasattr(env.unwrapped, "mdp") and not encoding(env) and agent._trainer.follows_table():
+        return reader(policy, current_table(env))  # Reading a toy-text table anew is slow.
     return reader(policy, env, numberings=(agent.observations, agent.actions))
 
 
