@@ -14,6 +14,8 @@ from .table_files import loaded
 
 def read_tables(table: Any, names: Names, width: int) -> list[Floats] | Floats:
     """One (S, width) array, or a list of them if there is a table for each episode."""
+    if table is None:
+        raise ValueError("the table is None; the code must return what it has learned")
     table = loaded(table, names, width)
     try:
         return _one(table, names, width)
@@ -24,7 +26,10 @@ def read_tables(table: Any, names: Names, width: int) -> list[Floats] | Floats:
             _one(loaded(table[0], names, width), names, width)
         except ValueError:
             raise error from None
-    return [_one(loaded(one, names, width), names, width) for one in table]
+    try:
+        return [_one(loaded(one, names, width), names, width) for one in table]
+    except ValueError as error:
+        raise ValueError(f"give the table alone, or one for each episode: {error}") from None
 
 
 def entries(

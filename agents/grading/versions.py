@@ -10,7 +10,7 @@ import numpy as np
 
 from gridworld_env.jit import kernel
 
-from ..parts.schedules import Schedule
+from ..parts.schedules import HorizonDecay, Schedule
 from ..parts.step import NO_ACTION
 from ..planning.arrays import Flags, Floats, Integers
 from ..recordings.recording import Recording
@@ -121,7 +121,7 @@ class Steps:
         order, when, rewards, discounts, next_states, backups = plan(version, entries)
 
         groups = {"entry": entries, "state": states, "all": 0 * states}[version.counted]
-        sizes = self._amounts(version.learning_rate, order, groups, version.first_n)
+        sizes = self._amounts(version.learning_rate, order, groups, version)
         if not version.sized_ends:
             sizes = np.where(self.terminated[order], 1.0, sizes)
         keep, paid, reach = version.form(sizes, version.gamma)
@@ -132,7 +132,7 @@ class Steps:
             *(when[order], states[order], actions[order]),
             *(keep * ones, paid * rewards[order], reach * discounts[order] * ones),
             *(next_states[order], backups[order]),
-            *(self._amounts(version.spread, order, next_states, 1), whole_row[order]),
+            *(self._amounts(version.spread, order, next_states, version), whole_row[order]),
             *(waits, version.together == "summed"),
         )
 
@@ -169,7 +169,7 @@ class Steps:
         returns = version.returns(self, version.reward(self), version.gamma)
         return order, when, returns, discounts, self.next_states[self.end], backups
 
-    def _amounts(self, amount: Any, order: Integers, groups: Integers, first_n: int) -> Floats:
+    def _amounts(self, amount: Any, order: Integers, groups: Integers, version: Version) -> Floats:
         """A step size or an ε for each update."""
         if isinstance(amount, np.ndarray):
             return np.asarray(
@@ -177,10 +177,15 @@ class Steps:
             )
         if isinstance(amount, int | float):
             return np.full(len(order), float(amount))
-        counts = _running_counts(groups[order], int(groups.max()) + 1) + first_n - 1
+        counts = _running_counts(groups[order], int(groups.max()) + 1) + version.first_n - 1
         if not isinstance(amount, Schedule):
             return np.asarray(1 / counts)
-        return np.fromiter(map(amount.at, self.time[order].tolist(), (counts - 1).tolist()), float)
+        times, earlier = self.time[order], counts - 1
+        if isinstance(amount, HorizonDecay):  # With the horizon as an agent's `Tally` has it.
+            ends = np.r_[0, self.terminated[self.in_order].cumsum()][times]
+            horizons = times / (1 + ends + (1 - version.gamma) * times)
+            return np.asarray(amount.over(horizons, earlier))  # type: ignore[arg-type]
+        return np.fromiter(map(amount.at, times.tolist(), earlier.tolist()), float)
 
 
 @kernel

@@ -2,6 +2,7 @@ import importlib
 import sys
 import threading
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -123,6 +124,8 @@ def test_a_damaged_file_is_made_again(kept, made, tmp_path):
     next(tmp_path.rglob("*.npz")).write_bytes(b"PK")
     pd.testing.assert_frame_equal(kept(), expected)
     assert len(made) == 3
+    np.savez(next(tmp_path.rglob("*.npz")), seeds=["0", "1"], measures=np.zeros((2, 1, 1)))
+    pd.testing.assert_frame_equal(kept(), expected)
 
 
 def test_code_that_cannot_be_fingerprinted_is_not_kept(kept, tmp_path):

@@ -2,6 +2,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from functools import partial
 from random import randrange
 
@@ -122,6 +123,19 @@ def test_a_dask_cluster_gives_the_same_frame(serial, tmp_path):
     assert sum(finished.values()) > 0
     assert_same(frame, serial)
     assert frame.attrs["failures"][0]["error"] == "RuntimeError: unlucky"
+
+
+def test_a_dask_cluster_in_this_process_leaves_the_runs_their_random_numbers():
+    def wanderer(env):
+        while True:
+            env.reset()
+            while not any(env.step(randrange(4))[2:4]):
+                time.sleep(0.0005)  # So that Dask's threads get their turn.
+            yield "up"
+
+    run = partial(ga.sweep, "4x3", wanderer, seeds=6, steps=200, checkpoints=1)
+    with Client(processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None):
+        assert_same(run(backend="dask"), run())
 
 
 class Fragile(ga.Sarsa):

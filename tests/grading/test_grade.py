@@ -399,3 +399,22 @@ def test_a_labelled_table_may_hold_its_start_in_walls_but_no_state_twice(tmp_pat
     path.write_text(rows(q, label=lambda s: str(s // 2)))
     with pytest.raises(ValueError, match="several rows for 0"):
         ga.grade(env, path, **GIVEN)
+
+
+@pytest.mark.parametrize("cls", [ga.QLearning, ga.Sarsa, ga.TDPrediction])
+def test_our_agents_pass_with_their_scouts_and_default_step_sizes(cls):
+    agent = cls(
+        "4x3", seed=0, gamma=GAMMA, **{"policy": "random"} if cls is ga.TDPrediction else {}
+    )
+    log = ga.record(agent, 1000)
+    table = agent.values if agent.predicts else agent.q
+    assert ga.grade(log, table, cls, learning_rate=agent.learning_rate, gamma=GAMMA)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"), [(None, "must return"), ((np.zeros((12, 4)), [1, 2]), "the table alone")]
+)
+def test_what_a_function_returns_by_mistake_is_named(table, cause):
+    control(env := recorded(), "q", episodes=2)
+    with pytest.raises(ValueError, match=cause):
+        ga.grade(env, table)
