@@ -32,6 +32,7 @@ def modified_policy_iteration(
     fixed = outcomes_of(mdp), going_on, problem.gamma, problem.rewards, problem.leaks
     changes: list[float] = []
     left = 0.0  # The residual of the policy's own equation.
+    leaked = 0.0
     while not _stalled(changes):
         changes.append(left + _improve(*fixed, values, leads, drift, rows, chain))
         residuals.append(changes[-1])
@@ -39,8 +40,8 @@ def modified_policy_iteration(
             return values, rows
         # Evaluate roughly while the policy is still changing much.
         share, before = min(ROUGH, changes[-1] / changes[0]), values.copy()
-        if share == ROUGH or can_end:
-            remedy = _remedy(chain, chain.first_choice)
+        if can_end or abs(leaks.sum() - leaked) > leaked / 100:  # The remedy goes by the leaks.
+            remedy, leaked = _remedy(chain, chain.first_choice), leaks.sum()
         left = _relax(chain, chain.first_choice, values, remedy, goal, share * changes[-1])
         if left == np.inf:
             break
