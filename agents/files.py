@@ -1,6 +1,7 @@
 """The one way in which files are written, so that a failure leaves the earlier file."""
 
 import contextlib
+import errno
 import os
 import secrets
 import shutil
@@ -27,6 +28,8 @@ def replacing(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
     target = given.resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
+    if target.exists() and not os.access(target, os.W_OK):  # Renaming would ignore that.
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     # Not `tempfile`, whose files only their owner can read.
     draft = target.with_name(f".{secrets.token_hex(6)}.part")
     try:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -93,7 +94,7 @@ def compare(
     if episodes is None and (over == "episodes" or metric == "episode_length"):
         raise ValueError("--over episodes and --metric episode_length need --episodes N")
     tasks = [task, *map(task.in_world, dict.fromkeys(w for w in more or () if w != task.name))]
-    agents = [_agents(listed, settings, each) for each in tasks]
+    agents = {each.name: _agents(listed, settings, each) for each in tasks}
     values = {
         name: read_values(typed)
         for name, typed in settings.items()
@@ -108,11 +109,11 @@ def compare(
         tasks = [dataclasses.replace(each, gamma=discount(each.gamma, gamma)) for each in tasks]
     steps = DEFAULT_STEPS if steps is None and episodes is None else steps
 
-    frames = {}
-    for each, entries in zip(tasks, agents, strict=True):  # Each has its own γ and policies.
-        frames[each.name] = frame = experiments.sweep(
-            each.env,
-            entries,
+    def sweep(task: Task) -> pd.DataFrame:
+        own: dict[str, Any] = {} if "gamma" in grid else {"gamma": task.gamma}
+        return experiments.sweep(
+            task.env,
+            agents[task.name],
             grid=grid,
             seeds=seeds,
             steps=steps,
@@ -121,17 +122,16 @@ def compare(
             folder=folder,
             n_jobs=jobs,
             timed=over == "seconds",
-            **shared | ({} if "gamma" in grid else {"gamma": each.gamma}),
+            **shared | own,
         )
-        if frame.attrs["interrupted"]:
-            break
-    frame = _joined(frames) if len(tasks) > 1 else frame
+
+    frame = sweep(tasks[0]) if len(tasks) == 1 else _world_by_world(sweep, tasks)
     if frame.empty:  # Only Ctrl-C leaves nothing.
         raise KeyboardInterrupt
     with files.Outputs() as outputs:
         outputs.write(out, functools.partial(experiments.write_csv, frame))
         if metric and metric not in frame:
-            terminal.warn(f"{' and '.join(frames)}: without a table, there is no {metric}")
+            terminal.warn(f"there is no {metric} without a transition table")
             metric = None
         summary = experiments.summarize(frame, metric, tolerance=tolerance)
         if as_json:
@@ -148,17 +148,25 @@ def compare(
         raise SystemExit(1)
 
 
-def _joined(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The sweeps of several worlds, as one sweep of them all would give."""
+def _world_by_world(sweep: Callable[[Task], pd.DataFrame], tasks: list[Task]) -> pd.DataFrame:
+    """Each world has its own γ and policies. One that fails does not cost the others' results."""
+    frames, failures, interrupted = {}, [], False
+    for task in tasks:
+        try:
+            frames[task.name] = frame = sweep(task)
+            failures += [failure | {"world": task.name} for failure in frame.attrs["failures"]]
+            interrupted = frame.attrs["interrupted"]
+        except terminal.REFUSALS as error:
+            terminal.note(f"Error: {task.name}: {terminal.message_of(error)}")
+            failures.append({"world": task.name, "error": terminal.message_of(error)})
+        except KeyboardInterrupt:
+            interrupted = True
+        if interrupted:
+            break
+    if not frames:
+        raise KeyboardInterrupt if interrupted else SystemExit(1)
     frame = pd.concat(frames, names=["world"]).reset_index("world").reset_index(drop=True)
-    frame.attrs = {
-        "interrupted": any(each.attrs["interrupted"] for each in frames.values()),
-        "failures": [
-            failure | {"world": name}
-            for name, each in frames.items()
-            for failure in each.attrs["failures"]
-        ],
-    }
+    frame.attrs = {"interrupted": interrupted, "failures": failures}
     return frame
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import gridworld_agents as ga
+from gridworld_agents.files import replacing
 
 GRIDWORLD = [sys.executable, "-m", "gridworld_agents.cli"]
 POLICY = "→ → → +1\n↑ # ↑ -1\n↑ ← ← ←\n"
@@ -134,3 +135,14 @@ def test_a_run_that_is_cut_short_saves_and_says_so(tmp_path, cause, status):
     assert process.returncode == status
     saved = ga.load(tmp_path / "a.npz", "Blackjack-v1")
     assert saved.steps == len(pd.read_csv(tmp_path / "a.csv")) > 0
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
+    path = tmp_path / "kept.csv"
+    path.write_text("kept")
+    path.chmod(0o444)
+    # As for any user but the administrator.
+    monkeypatch.setattr(os, "access", lambda file, _: os.stat(file).st_mode & 0o200)
+    with pytest.raises(PermissionError, match=r"kept\.csv"), replacing(path) as file:
+        file.write("new")
+    assert path.read_text() == "kept"

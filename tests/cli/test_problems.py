@@ -113,6 +113,14 @@ def test_several_worlds_are_compared_as_each_is_alone(named):
     assert "already uses" in named.run(f"compare forest t.csv {flags} --out t.csv").err
 
 
+def test_a_world_that_fails_does_not_cost_the_others_results(gridworld):
+    status, out, err = gridworld.run(
+        "compare forest CartPole-v1 4x3 --agents sarsa --steps 25 --jobs 1"
+    )
+    assert (status, out.count("Gap after")) == (1, 2)
+    assert "Error: CartPole-v1: " in err
+
+
 def test_the_return_printed_is_the_policys_with_no_time_limit(gridworld):
     learned = gridworld.json("train forest --steps 20 --max-episode-steps 3")
     exact = evaluate_policy("forest", learned["policy"])[0]

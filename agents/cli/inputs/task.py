@@ -82,7 +82,7 @@ class Task:
     def as_json(self) -> dict[str, Any]:
         rules = self.world.settings.as_dict() if self.world else self._keywords
         in_force = {"gamma": self.gamma, "max_episode_steps": time_limit(self.env)}
-        data = {"world": self.name, "settings": rules | in_force}
+        data: dict[str, Any] = {"world": self.name, "settings": rules | in_force}
         if (mdp := self.names.mdp) and not self.world:
             data |= {"state_names": list(mdp.state_names), "action_names": list(mdp.action_names)}
         return data if self.counts is None else data | {"counts": self.counts}
