@@ -18,3 +18,10 @@ MOST_ENTRIES = 100_000_000  # In a table, a network or a memory.
 def refuse_too_many(entries: int, what: str) -> None:
     if entries > MOST_ENTRIES:
         raise ValueError(f"{what} is past the limit of {MOST_ENTRIES:,} entries")
+
+
+def lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """`array` and then zeros, which take no memory until they are written to."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiling import compiled_as
-from .arrays import State
+from .arrays import State, lengthened
 from .part import Part, declare
 from .step import NO_ACTION, Step
 
@@ -30,10 +30,10 @@ class Episode(Part):
         wanted = min(self.length + steps, self.longest)
         if wanted > len(self.actions):
             room = min(2 * wanted, self.longest)
-            self.states = np.resize(self.states, (room + 1, *self.states.shape[1:]))
-            self.rewards, self.returns = np.resize(self.rewards, room), np.zeros(room)
-            self.chances, self.weights = np.resize(self.chances, room), np.zeros(room)
-            self.actions = np.resize(self.actions, room)  # Last, as its length marks the room.
+            self.states = lengthened(self.states, room + 1)
+            self.rewards, self.returns = lengthened(self.rewards, room), np.zeros(room)
+            self.chances, self.weights = lengthened(self.chances, room), np.zeros(room)
+            self.actions = lengthened(self.actions, room)  # Last, as its length marks the room.
 
     def append(self, step: Step) -> None:
         t = self.length

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from gridworld_env.jit import inline, kernel
+from gridworld_env.jit import inline
 
 from .arrays import Flags, Floats, Integers
+from .inlining import small_kernel
 from .part import Part, declare
 
 
@@ -49,7 +50,7 @@ def list_row(row: int, is_listed: Flags, rows: Integers, count: int) -> int:
     return count + 1
 
 
-@kernel
+@small_kernel
 def _add_and_clear(
     weights: Floats, sums: Floats, rows: Integers, count: int, sizes: Floats, is_listed: Flags
 ) -> None:

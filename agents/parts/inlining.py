@@ -1,8 +1,16 @@
-"""Keeps a kernel from being copied into each of its callers."""
+"""Says whether a kernel is copied into each of its callers in an agent's machine code."""
 
-from typing import Any
+from typing import Any, cast
 
-from gridworld_env.jit import registrations
+from gridworld_env.jit import Function, kernel, registrations
+
+from ..compiling import compiled_as
+
+
+def small_kernel(function: Function) -> Function:
+    """A kernel that is copied in, where the width of a table is known and its loops unroll."""
+    on_its_own, vars(function)["counts_from_zero"] = kernel(function), True
+    return cast(Function, compiled_as(lambda *_: function)(lambda *args: on_its_own(*args)))
 
 
 def never_inline() -> None:

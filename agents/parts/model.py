@@ -6,7 +6,7 @@ import numpy as np
 
 from gridworld_env import MDP
 
-from .arrays import Flags
+from .arrays import Flags, lengthened
 from .draws import Draws
 from .part import Part, declare
 from .step import NO_ACTION, UNKNOWN, Step
@@ -53,7 +53,7 @@ class CountedModel(Part):
         """Grow the arrays, which compiled code cannot. Returns how many of `steps` surely fit."""
         wanted = self.n_outcomes + min(steps, 64 * FIRST_ROOM)
         if wanted > len(self.counts):
-            grown = {name: np.resize(getattr(self, name), 2 * wanted) for name in _PER_OUTCOME}
+            grown = {name: lengthened(getattr(self, name), 2 * wanted) for name in _PER_OUTCOME}
             vars(self).update(grown)  # In one go, so that Ctrl-C cannot leave some short.
         return min(steps, len(self.counts) - self.n_outcomes)
 

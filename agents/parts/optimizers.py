@@ -9,7 +9,7 @@ from gridworld_env.jit import kernel
 
 from .arrays import Floats, Integers
 from .gradient import Gradient
-from .inlining import never_inline
+from .inlining import never_inline, small_kernel
 from .part import Part, declare
 from .values import Values
 
@@ -41,7 +41,7 @@ class Adam(Part):
         self.powers = np.ones((len(values.weights), 2))  # Of each β, by the row's updates.
 
 
-@kernel
+@small_kernel
 def _normalize(sums: Floats, rows: Integers, count: int, fading: Floats, n_inputs: int) -> None:
     groups = fading.shape[1] - 1
     for i in range(count):

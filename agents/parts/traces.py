@@ -1,9 +1,8 @@
 """Eligibility traces (Sutton and Barto, chapter 12), for any representation."""
 
-from gridworld_env.jit import kernel
-
 from .arrays import Flags, Floats, Integers, State
 from .gradient import Gradient
+from .inlining import small_kernel
 from .part import Part, declare
 from .values import Values
 
@@ -40,7 +39,7 @@ class Traces(Part):
         )
 
 
-@kernel
+@small_kernel
 def _spread(
     weights: Floats,
     error: float,
@@ -55,12 +54,13 @@ def _spread(
     kept = 0
     for i in range(count):
         row = rows[i]
-        freshness[row] *= fade
-        is_listed[row] = lasts = freshness[row] > NEGLIGIBLE
+        freshness[row] = left = freshness[row] * fade
+        is_listed[row] = lasts = left > NEGLIGIBLE
         factor = fade if lasts else 0.0
         for j in range(z.shape[1]):
-            weights[row, j] += error * z[row, j]
-            z[row, j] *= factor
+            trace = z[row, j]
+            weights[row, j] += error * trace
+            z[row, j] = trace * factor
         rows[kept] = row
         kept += 1 if lasts else 0
     return kept

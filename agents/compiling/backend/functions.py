@@ -175,13 +175,16 @@ class Specialised:
         with context.push_code_library(library):
             lower = Lower(context, library, descriptor, state.func_ir, metadata=state.metadata)
             lower.is_checked = self.is_checked
-            if self.args and isinstance(self.args[0], ObjectType) and not self.flags.boundscheck:
-                counts_back = _has_negative(self.function.__code__.co_consts)  # As in `x[-1]`.
-                lower.counts_from_zero = (
-                    self.args[0].layout.cls.counts_from_zero and not counts_back
-                )
+            lower.counts_from_zero = self._counts_from_zero()
             lower.lower()
         return descriptor, library
+
+    def _counts_from_zero(self) -> bool:
+        """Whether its class or itself says so, and it has nothing like `x[-1]`."""
+        is_method = self.args and isinstance(self.args[0], ObjectType)
+        home = self.args[0].layout.cls if is_method else self.function
+        is_safe = not (self.flags.boundscheck or _has_negative(self.function.__code__.co_consts))
+        return is_safe and getattr(home, "counts_from_zero", False)
 
     def arrange(self, args: Any, keywords: Any, default: Callable[[Any], Any]) -> list[Any]:
         """The arguments of a call, in the order of the parameters."""
