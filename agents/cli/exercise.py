@@ -46,6 +46,8 @@ def exercise(
         made = exercises.exercise(kind=kind, seed=seed or 0, **rules)
     if made.kind.endswith("iteration"):
         task.warn_unused("planning uses the mean rewards", "reward_noise")
+    if made.kind == "counted-model":
+        task.warn_unused("counting needs no discount", "gamma")
     if out is None:
         terminal.show(made.text(form or "markdown", answers=answers).rstrip())
     with files.Outputs() as outputs:

@@ -1,5 +1,6 @@
 """A trace as people read it: a row for each update, with states and actions by name."""
 
+from collections import namedtuple
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -35,9 +36,7 @@ class Update(NamedTuple):
 
 
 ASCENT_FIELDS = ("old_theta", "new_theta", "old_chance", "new_chance")
-PolicyUpdate = NamedTuple(  # type: ignore[misc]
-    "PolicyUpdate", [*Update.__annotations__.items(), *((name, float) for name in ASCENT_FIELDS)]
-)
+PolicyUpdate = namedtuple("PolicyUpdate", Update._fields + ASCENT_FIELDS)  # type: ignore[misc]
 
 
 def updates_in(frame: pd.DataFrame) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -89,7 +90,7 @@ def _markdown_table(table: Table) -> str:
     rows = [list(map(_as_markdown, row)) for row in (table.headings, *table.rows)]
     sizes = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     pads = [{"l": str.ljust, "c": str.center, "r": str.rjust}[side] for side in table.sides]
-    lines = [[pad(*cell) for pad, *cell in zip(pads, row, sizes, strict=True)] for row in rows]  # type: ignore[operator]
+    lines = [[pads[n](cell, sizes[n]) for n, cell in enumerate(row)] for row in rows]
     rules = [
         (":" if side == "c" else "-") + "-" * (size - 2) + ("-" if side == "l" else ":")
         for side, size in zip(table.sides, sizes, strict=True)
@@ -101,9 +102,9 @@ def _as_latex(text: str) -> str:
     def spelt(sign: str) -> str:
         if sign in SPELLINGS or sign.isascii():
             return SPELLINGS.get(sign, sign)
-        letter, *marks = unicodedata.normalize("NFD", sign)
-        if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
-            return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
+        parts = unicodedata.normalize("NFD", sign)
+        if parts[0] in string.ascii_letters and parts[1:] in ACCENTS:
+            return f"\\{ACCENTS[parts[1:]]}{{{parts[0]}}}"
         return f"{{[}}U+{ord(sign):04X}{{]}}"  # The standard fonts lack it.
 
     return "".join(map(spelt, unicodedata.normalize("NFC", _one_line(text))))

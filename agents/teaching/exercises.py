@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridworld_env import MDP, checks, make_env
+from gridworld_env import checks, make_env
 from gridworld_env.sources import Source
 
 from ..files import PathLike, replacing
@@ -89,9 +89,7 @@ def exercise(
         settings: changes to the world, such as `slip=0`.
     """
     seed = checks.whole_number("seed", seed, least=0)
-    if source is not None and (settings or not isinstance(source, MDP)):
-        source = make_env(source, **settings)
-    problem = None if source is None else Problem(source, gamma)
+    problem = None if source is None else Problem(make_env(source, **settings), gamma)
     settings |= {} if gamma is None else {"gamma": gamma}
     names = list(KINDS) if kind is None else [one_of(*KINDS)(kind, "kind")]
     turn = seed % len(names)
@@ -119,7 +117,7 @@ def _best_draft(name: str, seed: int, given: Problem | None, settings: dict[str,
     """The first draft that has every merit and is round, or failing that the nearest to it."""
     kind, rng, drafts = KINDS[name], random.Random(f"{name} {seed}"), []
     for _ in range(BOUND_DRAFTS if given or settings else FREE_DRAFTS):
-        problem = given or Problem(small_world(rng, kind.height, kind.slips, **settings))
+        problem = given or Problem(make_env(small_world(rng, kind.height, kind.slips, **settings)))
         drafts.append(draft := kind.draft(problem, rng))
         if all(draft.merits) and are_round(draft.numbers, ROUND):
             return draft

@@ -58,7 +58,7 @@ def direct_estimation(problem: Problem, rng: random.Random) -> Draft:
         ]
         for state in all_returns
     ]
-    solution = [
+    solution: list[Block] = [
         "Work back from the end of each episode: a step's return is its reward + γ × the next "
         "step's return.",
         Table(["episode", "step", "state", "working", "return"], returns, "rrllr"),
@@ -147,7 +147,7 @@ def updates(rule: Any, problem: Problem, rng: random.Random) -> Draft:
         )
         numbers += [target, new]
     headings = ["state", *["action"] * (not by_state), "working", "target", "update", f"new {name}"]
-    solution = [
+    solution: list[Block] = [
         f"The target is {TARGETS[rule]}. In a step that ends the episode it is r alone. The new "
         "estimate is the old one + α × (the target − the old one).",
         Table(headings, rows, "l" * (len(headings) - 3) + "rlr"),

@@ -41,7 +41,8 @@ def value_iteration(problem: Problem, rng: random.Random) -> Draft:
         columns[f"V after sweep {sweep}"] = values = improved
         numbers += _entries(problem, q)
     solution += [Heading("Result", 3), _by_state(problem, columns)]
-    return Draft(question, solution, numbers, [not np.allclose(*columns.values())])
+    first, second = columns.values()
+    return Draft(question, solution, numbers, [not np.allclose(first, second)])
 
 
 def policy_iteration(problem: Problem, rng: random.Random) -> Draft:
@@ -89,7 +90,7 @@ def policy_iteration(problem: Problem, rng: random.Random) -> Draft:
         ]
         for state in problem.outcomes
     ]
-    solution = [
+    solution: list[Block] = [
         Heading("Evaluation", 3),
         "Each state has one equation, for the policy's action. They are solved together.",
         Table(["state", "V equals", "V"], equations, "llr"),

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 
 from gridworld_env import World
 from gridworld_env.mdp.process import Transition
-from gridworld_env.sources import Source, as_mdp, discount
+from gridworld_env.sources import as_mdp, discount
 
-from ..layout import grid_layout
+from ..recordings.names import EXIT, Names
 from .documents import Block, Table
 
 MOST_OUTCOMES = 50_000
@@ -48,14 +49,15 @@ class Problem:
         unit: a power of ten that is about a tenth of the largest reward.
     """
 
-    def __init__(self, source: Source, gamma: float | None = None) -> None:
-        self.mdp = mdp = as_mdp(source)
+    def __init__(self, env: gym.Env[Any, Any], gamma: float | None = None) -> None:
+        self.mdp = mdp = as_mdp(env)
         if len(mdp.rewards) > MOST_OUTCOMES:
             raise ValueError(
                 f"this problem is too large for an exercise: it has {len(mdp.rewards):,} "
                 f"outcomes, and the most is {MOST_OUTCOMES:,}"
             )
-        self.grid, self.gamma = grid_layout(source), discount(mdp.gamma, gamma)
+        self.names, self.gamma = Names(env.unwrapped), discount(mdp.gamma, gamma)
+        self.grid, self.state = self.names.grid, self.names.state
         self.outcomes = self._within_reach()
         self.distances = self._distances()
         largest = max(abs(o[2]) for state in self.outcomes for o in self.all_outcomes(state))
@@ -67,16 +69,8 @@ class Problem:
     def is_exit(self, state: int) -> bool:
         return self.grid is not None and bool(self.grid.exits.flat[state])
 
-    def state(self, state: int) -> str:
-        if self.grid is None:
-            return self.mdp.state_name(state)
-        height, width = self.grid.shape
-        return f"({state % width + 1}, {height - state // width})"
-
     def action(self, state: int, action: int) -> str:
-        if self.grid is None:
-            return self.mdp.action_name(action)
-        return "exit" if self.is_exit(state) else self.grid.actions[action].name
+        return EXIT if self.is_exit(state) else self.names.actions[action]
 
     def arrival(self, state: int, next_state: int, terminated: bool) -> str:
         """Where a step from `state` led."""

@@ -46,3 +46,4 @@ def test_bad_input_gets_one_message_and_leaves_the_earlier_file(gridworld, flags
 
 def test_a_flag_with_no_effect_gets_a_warning(gridworld):
     assert "has no effect" in gridworld.run("exercise --max-episode-steps 9").err
+    assert "has no effect" in gridworld.run("exercise --kind counted-model --gamma 0.5").err
