@@ -173,6 +173,7 @@ def downloaded(page):
 
 def test_drawing_with_the_mouse_and_the_keyboard(page, expect):
     drag(page, (1, 1), (1, 3))
+    expect(page.get_by_text("Backup at (1, 3)")).to_be_visible()
     press(page, "Cliff")
     drag(page, (1, 1), (4, 1))
     press(page, "Wall")
@@ -221,6 +222,10 @@ def test_learning_survives_a_reload_and_stays_in_its_tab(page, window, expect):
     tally = page.locator(".tally")
     press(page, "Learn", "Step")
     expect(page.locator(".update")).to_contain_text("led to")
+    epsilon = page.get_by_label("epsilon", exact=True)
+    epsilon.fill("5")
+    epsilon.press("Enter")
+    expect(epsilon).to_have_value("")  # It was refused.
     page.get_by_label("Pace").press("End")
     press(page, "Episode")
     expect(tally).to_contain_text(", 1 episode")
@@ -245,6 +250,7 @@ def test_driving_on_a_dark_tablet(page, expect):
     page.set_viewport_size({"width": 768, "height": 1024})
     page.emulate_media(color_scheme="dark")
     press(page, "Drive")
+    expect(page.get_by_role("button", name="Move up")).to_be_visible()
     page.get_by_role("slider", name="Slip").click(position={"x": 1, "y": 9})  # Keys go on driving.
     page.keyboard.press("ArrowUp")
     for key in "Up", "Right", "Right", "Right", "Up":

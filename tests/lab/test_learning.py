@@ -129,7 +129,8 @@ def test_the_code_compiled_in_the_background_is_the_code_that_will_run(lab, name
     monkeypatch.setattr(
         Program, "load", lambda self: asked.update({threading.current_thread(): self}) or print
     )
-    monkeypatch.setattr(Program, "loaded", property(lambda _: None, lambda *_: None), raising=False)
+    never = property(lambda _: None, lambda self, code: vars(self).update(loaded=code))
+    monkeypatch.setattr(Program, "loaded", never, raising=False)
     lab.do("choose", slot=0, agent=name)
     agent = lab.session.runs[0].agent
     thread = warming.compile_ahead(agent)
@@ -137,6 +138,26 @@ def test_the_code_compiled_in_the_background_is_the_code_that_will_run(lab, name
     lab.train(40)
     agent.learn(0)
     assert asked[thread].digest == asked[threading.current_thread()].digest
+
+
+def test_a_class_that_cannot_be_compiled_runs_at_its_own_full_speed(open_lab):
+    class Noting(ga.QLearning):
+        def setup(self):
+            self.notes, self.lock = {}, threading.Lock()
+
+        def update(self, step):
+            with self.lock:
+                self.notes[step.state] = step
+            super().update(step)
+
+    lab = open_lab(agents={"Noting": Noting})
+    lab.do("show", mode="learn")
+    with pytest.warns(ga.PlainPythonWarning, match="Noting"):  # noqa: PT031
+        while lab.do("advance", steps=10**6)["runs"][0]["compiling"]:
+            pass
+        lab.do("advance", steps=10**6)
+    agent = lab.session.runs[0].agent
+    assert_same(agent, ga.QLearning("4x3", seed=0).learn(agent.steps))
 
 
 def test_changes_mid_run_keep_what_was_learned_where_they_can(lab):

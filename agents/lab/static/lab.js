@@ -112,6 +112,8 @@ export function mount(parent, host) {
   const takeKeys = () => root.focus({ preventScroll: true });
   root.onchange = () => isPointing && mode === "drive" && takeKeys();
 
+  root.addEventListener("change", () => (notice.until = 0), { capture: true });
+
   root.onkeydown = (event) => {
     isPointing = false;
     const { key, target } = event;
@@ -318,10 +320,8 @@ function hint({ mode, world, plan, runs = [], cell, exact, messages }) {
   }
   if (cell === null || ["wall", "cliff"].includes(world.kinds[cell])) {
     if (runs[0].predicts) return "The agent follows a fixed policy, and estimates its values.";
-    const scout = runs.some((run) => run.scouts)
-      ? " ◯ is a scout, steering it to seldom-tried moves."
-      : "";
-    return `The gap is the return that its policy loses. ✕ is a wrong action.${scout}`;
+    const scout = runs.some((run) => run.scouts) ? " ○ is a scout, trying rare moves." : "";
+    return `The gap is the return that its policy loses from the start. ✕ is a wrong action.${scout}`;
   }
   const pairs = layer.q
     ? world.actions.map(

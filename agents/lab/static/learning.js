@@ -82,7 +82,10 @@ export function learning(link, current, runButton) {
   /** @param {Field} field @param {number} slot */
   function input({ name, text, help, given, choices }, slot) {
     /** @param {unknown} value */
-    const tune = (value) => link.send({ do: "tune", slot, name, value });
+    async function tune(value) {
+      const reply = await link.send({ do: "tune", slot, name, value });
+      if (reply?.error) pickers[slot].form.dataset.key = ""; // Show again what is in force.
+    }
     /** @param {HTMLElement} control */
     const row = (control) =>
       h("label", { className: "row", title: help }, name.replaceAll("_", " "), control);

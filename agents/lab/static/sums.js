@@ -117,6 +117,8 @@ function arithmetic(world, { old, target, size, step, future, ofTwo, new: now },
   const change = isPlain
     ? line(name, "←", before, "+", term(brief(size), "step size"), ...error, after)
     : line(name, "goes from", before, "toward", aim, "to", after);
+  if (step.terminated && target === step.reward)
+    return [line("target", "=", term(brief(target), "reward"), "as nothing follows"), change];
   if (!future) return [change];
   const [kind, worth] = future;
   const there = cellName(world, step.next_state);
