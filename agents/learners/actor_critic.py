@@ -9,6 +9,7 @@ class ActorCritic(SoftmaxPolicyAgent):
     """The critic learns V by TD, and the actor ascends γ^t δ ∇ ln π(a | s), δ the TD error."""
 
     stored = declare("discount")
+    learns_from_scout = True
 
     def setup(self) -> None:
         self.discount = 1.0  # γ^t

@@ -31,6 +31,7 @@ class DoubleQLearning(WithoutTraces, ActionValueAgent):
         if not step.terminated:
             future = other.value(step.next_state, self.greedy(q.row(step.next_state)))
         target, size = step.reward + self.gamma * future, self.step_size(step)
+        target -= self._toll(step, target)
         old = q.value(step.state, step.action)
         q.correct(step.state, step.action, size, target - old)  # q₁(s, a) ← q₁(s, a) + α δ
         self._note(q, step)

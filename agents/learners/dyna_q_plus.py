@@ -19,19 +19,25 @@ class DynaQPlus(DynaQ):
 
     Settings:
         kappa: κ; by default, a small share of the largest reward seen.
+        outcomes: also "current", which is "all" until an action that seemed certain does
+            something new. That suits both a slippery world and one that changes.
     """
 
     stored = declare("last_tried")
+    _waiting_can_lead = True
 
     kappa = Setting(None, optional(number(0)))
-    outcomes = Setting("latest", one_of("all", "latest"), fixed=True)
+    outcomes = Setting("latest", one_of("all", "latest", "current"), fixed=True, scouted="current")
 
     def setup(self) -> None:
         super().setup()
         self.last_tried = np.zeros((self.n_states, self.n_actions), np.int64)
+        self.outcomes_expire = self.outcomes == "current"
 
     def update(self, step: Step) -> None:
         self.last_tried[step.state, step.action] = self.steps
+        if self.outcomes_expire:
+            self.counts.doubt(step)
         super().update(step)
 
     def imagine(self) -> Step:

@@ -52,6 +52,7 @@ class MonteCarloControl(EpisodicAgent, ActionValueAgent):
     """
 
     stored = declare("samples")
+    _waiting_can_lead = True
 
     visits = Setting("first", one_of("every", "first"), fixed=True)
     exploring_starts = Setting(False)

@@ -11,6 +11,7 @@ class NStepSarsa(WithoutTraces, OnPolicyAgent):
     """q(s, a) moves toward the next `n` rewards, discounted, plus γⁿ q of the pair that follows."""
 
     stored = declare("recent")
+    _waiting_can_lead = True
     needs_next_action = True
 
     n = Setting(4, whole_number(1), fixed=True)

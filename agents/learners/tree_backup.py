@@ -14,6 +14,7 @@ class TreeBackup(WithoutTraces, ActionValueAgent):
     """
 
     stored = declare("recent")
+    _waiting_can_lead = True
 
     n = Setting(4, whole_number(1), fixed=True)
 

@@ -28,12 +28,12 @@ class Gradient(Part):
         self.sizes[row] = size
         self.count = list_row(row, self.is_listed, self.rows, self.count)
 
-    def shrink(self, weights: Floats, n_rows: int, share: float) -> None:
-        """Add a pull toward 0 on the weights in use, among the first `n_rows`."""
+    def shrink(self, weights: Floats, n_rows: int, above: float, below: float) -> None:
+        """Pull the weights in use, among the first `n_rows`, by a share for each side of 0."""
         for i in range(self.count):
             row = self.rows[i]
             for j in range(weights.shape[1] if row < n_rows else 0):
-                self.sums[row, j] -= share * weights[row, j]
+                self.sums[row, j] -= (above if weights[row, j] > 0 else below) * weights[row, j]
 
     def add_to(self, weights: Floats) -> None:
         """weights ← weights + size · sums, and start afresh."""

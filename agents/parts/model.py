@@ -70,6 +70,15 @@ class CountedModel(Part):
         self.rewards[outcome] += deviation / (1 if self.keeps_latest else self.counts[outcome])
         self.squares[outcome] += deviation * (step.reward - self.rewards[outcome])
 
+    def doubt(self, step: Step) -> None:
+        """If `step` is the first exception in a row, let all that went before count only once."""
+        row = step.state * self.n_actions + step.action
+        usual = self.latest[row]
+        if usual != END and self.counts[usual] == self.totals[row] and self.squares[usual] == 0:
+            is_same = self.next_states[usual] == step.next_state
+            if not (is_same and self.rewards[usual] == step.reward):
+                self.counts[usual] = self.totals[row] = 1
+
     def find(self, row: int, next_state: int, terminated: bool) -> int:
         """The index of this outcome, which is created if it is new."""
         outcome: int = self.newest[row]

@@ -19,6 +19,7 @@ def feed(
     with agent._trainer.session(agent, watcher):
         agent.cut_episode()
         agent.offline = True
+        agent._refresh()
         with _room_for(agent, survey.longest_episode):
             try:
                 for steps in filter(len, pieces):

@@ -125,9 +125,9 @@ class Engine(Compilable):
         if self.tally.episode_steps > 0:
             agent._make_way(state)
         action = scout.choose(state)
-        if not scout.is_walking:
+        if agent.learns_from_scout or not scout.is_walking:
             agent._start_from(state, action)
-        elif not agent.learns_from_scout:
+        else:
             self.withholds = True
         return action, scout.chance_of(state, action) if self.notes_chances else UNKNOWN
 

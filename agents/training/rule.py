@@ -184,7 +184,7 @@ class Rule(Part):
         self._close_episode(state, False)
 
     def _start_from(self, state: int, action: int) -> None:
-        """The scout has chosen this as the first step of the rule's next leg."""
+        """The scout, and not the rule, has chosen this step, which the rule will learn from."""
 
     def _report(self, step: Step, old: float, target: float, size: float, new: float) -> None:
         if self.watcher.watches:

@@ -92,8 +92,9 @@ class Trainer(Part):
         steps = whole_number(0)(NEVER if steps is None else steps, "steps")
         episodes = whole_number(0)(NEVER if episodes is None else episodes, "episodes")
         every = whole_number(1)(every, "every")
+        self.refuse_while_running()
+        agent.offline &= not (steps and episodes)
         with self.session(agent, watcher):
-            agent.offline &= not (steps and episodes)
             engine = self.engine_for(agent)
             with contextlib.nullcontext() if engine.compiles else _turn_at(self.env):
                 self.run(engine, steps, episodes, callback, every)

@@ -72,6 +72,7 @@ class ActionValueAgent(ScoutingAgent, TracingAgent):
 
     on_policy: ClassVar[bool] = False
     """Whether it learns the q of its own behaviour. If not, exploring cuts its traces."""
+    _waiting_can_lead: ClassVar[bool] = False  # Whether it can reach a value first; see `Leaders`.
 
     def __init__(self, env: Any, **settings: Any) -> None:
         if given := [name for name in KIND_OF if settings.get(name) is not None]:
@@ -110,6 +111,9 @@ class ActionValueAgent(ScoutingAgent, TracingAgent):
         if self._traces is not None and not (self.on_policy or self.needs_next_action):  # noqa: SIM102
             if self.action_value(step.state, step.action) != self.best_value(step.state):
                 self._traces.clear(self._estimates)
+        if self._waiting_can_lead or self._traces is not None or self._leaders is None:
+            toll = self._toll(step, target)
+            error, target = error - toll, target - toll
         self._correct(step, step.action, step_size, error, target)
         self._note(self._estimates, step)
 

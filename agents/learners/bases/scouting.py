@@ -1,10 +1,12 @@
 """How a control agent with default settings shares its steps with a scout."""
 
+import math
 from typing import Any
 
 from ...parts.part import declare
 from ...parts.schedules import Rate, StepDecay, checked_rate
 from ...parts.scout import Scout
+from ...parts.step import Step
 from ...training.own_code import definer, is_users
 from ...training.settings import Optional, Setting
 from .estimating import EstimatingAgent
@@ -12,8 +14,10 @@ from .estimating import EstimatingAgent
 # Whoever gives one of these wants the algorithm as it is printed.
 TEXTBOOK = (
     *("learning_rate", "exploration", "epsilon", "temperature", "bonus", "exploring_starts"),
-    *("normalize", "batch_size", "reward_to_go", "baseline", "entropy_bonus"),
+    *("normalize", "batch_size", "reward_to_go", "baseline", "entropy_bonus", "kappa"),
 )
+PATIENCE = 0.997
+NOTHING = 1e-3  # A reward counts as none up to this share of the largest.
 
 
 class Scouting(Optional[Rate]):
@@ -38,6 +42,17 @@ class ScoutingAgent(EstimatingAgent):
     stored = declare(scout="_scout")
 
     scouting = Scouting(StepDecay(1, 0.05, half_life=150_000))
+
+    def _toll(self, step: Step, target: float) -> float:
+        """What to take off `target`, so that a step which pays nothing has a slight discount.
+
+        With neither discount nor cost, waiting looks as good as going on, and noise decides.
+        """
+        if not self._is_impatient or step.terminated:
+            return 0.0
+        if abs(step.reward) <= NOTHING * self._tally.largest_reward and not math.isnan(target):
+            return target * (1 - PATIENCE / self.gamma)
+        return 0.0
 
     def _default(self, setting: Setting[Any]) -> Any:
         if isinstance(setting, Scouting) and self._goes_its_own_way():
@@ -69,3 +84,4 @@ class ScoutingAgent(EstimatingAgent):
         elif self._scout is None:
             self._refuse_box("scouting")
             self._scout = Scout(self._choices, self._tally)
+        self._is_impatient = self._wants_scout() and self.gamma > PATIENCE and not self.offline

@@ -19,8 +19,11 @@ from ...training.watching import Credited
 from .scouting import Scouting, ScoutingAgent
 
 NO_START = -1
-SHRINK = 0.003  # With a scout, the share of θ that a step of size 1 takes back.
-PATIENCE = 0.997  # With a scout, the most that a step which pays nothing keeps of a value.
+# With a scout, a step of size 1 takes back this share of θ, so that no choice becomes final. It is
+# less below 0, where a ruinous action must stay.
+SHRINK, SHRINK_FAVOURED = 0.005, 0.035
+DROPPED = 0.02  # A chance below which a network need hardly push an action further down.
+NETWORK_WITH_SCOUT = VisitDecay(0.1, 0, half_life=3000)
 
 
 class SoftmaxPolicyAgent(ScoutingAgent):
@@ -72,8 +75,7 @@ class SoftmaxPolicyAgent(ScoutingAgent):
             if self._critic_start == step.state * self.n_actions + step.action:
                 self._critic_start = NO_START  # That action was not π's, so it says nothing of V.
                 return
-            if step.reward == 0 and self.gamma > PATIENCE and not step.terminated:
-                target *= PATIENCE / self.gamma  # Or waiting would look as good as going on.
+            target -= self._toll(step, target)
         earlier = self._tally.episodes
         if self._value_updates is not None:
             earlier = self._value_updates[step.state]
@@ -91,6 +93,8 @@ class SoftmaxPolicyAgent(ScoutingAgent):
         if self._scout is not None and self._actor_start == state * self.n_actions + action:
             # π did not choose it. Moving only its own θ brings back an action that π has dropped.
             self._actor_start = NO_START
+            if weight < 0 and self._is_network:  # Or a ruinous one would drown the others.
+                weight *= min(1.0, slopes[action] / DROPPED)
             for a in range(self.n_actions):
                 slopes[a] = 0.0
         for a in range(self.n_actions):
@@ -111,7 +115,8 @@ class SoftmaxPolicyAgent(ScoutingAgent):
         if self.normalize:
             self._optimizer.rescale(self._gradient)
         if self._scout is not None:
-            self._gradient.shrink(self._actor.weights, self._actor.n_inputs, SHRINK)
+            above = SHRINK if self._is_network else SHRINK_FAVOURED
+            self._gradient.shrink(self._actor.weights, self._actor.n_inputs, above, SHRINK)
         self._gradient.add_to(self._actor.weights)
         if self._credited is not None:
             self._report_ascent(self._credited)
@@ -168,6 +173,12 @@ class SoftmaxPolicyAgent(ScoutingAgent):
 
     # How it is put together.
 
+    def _default(self, setting: Setting[Any]) -> Any:
+        is_ours = setting is vars(SoftmaxPolicyAgent)["learning_rate"]
+        if is_ours and self._representation.hidden and self._wants_scout():
+            return NETWORK_WITH_SCOUT
+        return super()._default(setting)
+
     def _assemble(self) -> None:
         self._actor = self._new_values(self._choices.legal, 0.0, normalize=False)
         self._gradient = Gradient(self._actor.weights)
@@ -176,7 +187,7 @@ class SoftmaxPolicyAgent(ScoutingAgent):
         self._estimates = self._new_values(None, 0.0, normalize=True)
         is_finite = self.observations.is_finite
         self._value_updates = np.zeros(self.n_states, np.int64) if is_finite else None
-        self._counts_episodes = bool(self._representation.hidden)
+        self._is_network = bool(self._representation.hidden)
         self._credited: Credited | None = None
         super()._assemble()
 
@@ -203,7 +214,7 @@ class SoftmaxPolicyAgent(ScoutingAgent):
 
     def _add_slopes(self, state: int, slopes: Floats) -> None:
         visits = self._tally.visits(state)
-        if self._scout is None and self._counts_episodes:
+        if self._scout is None and self._is_network:
             visits = self._tally.episodes
         size = self.after(self.learning_rate, visits)
         self._actor.add_gradient(self._gradient, state, slopes, size)
