@@ -3,6 +3,7 @@
 import functools
 import inspect
 import re
+from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any
 
@@ -59,6 +60,7 @@ def fields(agent: Agent, given: Mapping[str, Any]) -> list[dict[str, Any]]:
     """For each setting that applies: its value as text, whether that was given, and any choices."""
     declared, listed = agent.declared_settings(), []
     values = {**agent.settings, "seed": agent.seed}
+    meanings = ChainMap(*(_meanings(base.__doc__ or "") for base in type(agent).__mro__))
     first = [name for name in SHOWN_FIRST if name in values]
     for name in dict.fromkeys([*first, *values]):
         value = values[name]
@@ -72,7 +74,7 @@ def fields(agent: Agent, given: Mapping[str, Any]) -> list[dict[str, Any]]:
             choices, value = ("coordinates",), value if isinstance(value, str | None) else "given"
         elif isinstance(value, bool):
             choices = True, False
-        meaning = _meanings(type(agent)).get(name, "")
+        meaning = meanings.get(name, "")
         listed.append(
             {
                 "name": name,
@@ -113,12 +115,9 @@ def _in_brief(value: Any) -> str:
     return "" if value is None else " ".join(str(value).removesuffix(".0").split())[:80]
 
 
-@functools.lru_cache(64)
-def _meanings(cls: type) -> dict[str, str]:
-    """What the class and its bases say of each setting, under "Settings:" in their docstrings."""
-    meanings: dict[str, str] = {}
-    for base in reversed(cls.__mro__):
-        section = inspect.cleandoc(base.__doc__ or "").partition("Settings:")[2]
-        for names, text in re.findall(r"^ {4}(\w[\w, ]*): (.*(?:\n {8}.*)*)", section, re.M):
-            meanings |= dict.fromkeys(names.split(", "), " ".join(text.split()))
-    return meanings
+@functools.cache
+def _meanings(docstring: str) -> dict[str, str]:
+    """What a class says of each setting, under "Settings:"."""
+    section = inspect.cleandoc(docstring).partition("Settings:")[2]
+    entries = re.findall(r"^ {4}(\w[\w, ]*): (.*(?:\n {8}.*)*)", section, re.MULTILINE)
+    return {name: " ".join(text.split()) for names, text in entries for name in names.split(", ")}

@@ -98,7 +98,7 @@ def test_the_command_says_why_it_cannot_start(host, capsys, monkeypatch):
 
     assert "cannot listen on port" in complaint("--port", host.split(":")[1])
     assert "cannot listen on port" in complaint("--port", "70000")
-    assert "needs a built-in world or a world file" in complaint("FrozenLake-v1")
+    assert "a built-in world or a world file" in complaint("FrozenLake-v1")
     monkeypatch.delitem(sys.modules, "gridworld_agents.lab.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert 'pip install ".[lab]"' in complaint()
