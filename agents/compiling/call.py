@@ -154,10 +154,11 @@ class Call:
                     self.close()
                     raise
             else:
-                return self.close()
+                self.close()
+                return
             undo()
             self._words = None
-        return (instead or self.thing.run)(first, second)
+        (instead or self.thing.run)(first, second)
 
 
 def refuse_shared_constants(record: Record) -> None:

@@ -58,7 +58,7 @@ class Compilation:
 
     def attempt(self, call: Call) -> bool:
         """Get the machine code, and return whether there is any."""
-        if self.is_refused or DISABLED:
+        if self.is_refused or DISABLED or (call.thing.is_brief and call.has_users_code):
             return False
         try:
             call.open()

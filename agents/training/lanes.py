@@ -93,16 +93,18 @@ def train_seeds(
     for runs in _slices(len(seeds), n_runs):
         batch = _Batch(job, seeds[runs])
         for noted in _slices(len(marks), n_marks):
-            sheet, shape = batch.reach(np.array(marks[noted], np.int64)), (len(seeds[runs]), -1)
-            regret = sheet.regret if costs is not None else np.full_like(sheet.regret, np.nan)
-            totals = [
-                x.reshape(shape) for x in (sheet.steps, sheet.episodes, sheet.total_return, regret)
-            ]
-            policy, values = (
-                x.reshape(*shape, job.agent.n_states) for x in (sheet.policy, sheet.values)
-            )
+            sheet = batch.reach(np.array(marks[noted], np.int64))
+            shape = len(batch.seeds), sheet.n_marks
             yield Checkpoints(
-                runs, noted, job.agent, *totals, None if job.agent.predicts else policy, values
+                runs,
+                noted,
+                job.agent,
+                sheet.steps.reshape(shape),
+                sheet.episodes.reshape(shape),
+                sheet.total_return.reshape(shape),
+                np.full(shape, np.nan) if costs is None else sheet.regret.reshape(shape),
+                None if job.agent.predicts else sheet.policy.reshape(*shape, -1),
+                sheet.values.reshape(*shape, -1),
             )
 
 
@@ -189,7 +191,7 @@ class _Batch:
         for (run, agent), (at, mark) in itertools.product(enumerate(self.agents), enumerate(marks)):
             steps, episodes = (turns.most_steps, mark) if turns.by_episode else (mark, NEVER)
             more = {"steps": steps - agent.steps, "episodes": episodes - agent.episodes}
-            agent.learn(**more, callback=report, every=100_000)  # type: ignore[arg-type]
+            agent.learn(**more, callback=report, every=100_000)
             sheet.note(run, at, agent, turns.costs)
         report(None)
 

@@ -16,7 +16,7 @@ from .stepping import GymnasiumEngine, RestoringEngine
 
 STRETCH_SECONDS = 0.05
 GROWTH = 64  # The most that a stretch grows by.
-FIRST_PLAIN, FIRST_COMPILED = 8, 2048  # Steps.
+FIRST_COMPILED = 2048  # Steps.
 
 
 def train(
@@ -34,34 +34,29 @@ def train(
     next_call = first_step + every if callback else NEVER
     call = _call_for(engine)
     has_code = call is not None and compilation.from_the_start(call, steps)
-    stretch, plain_seconds = FIRST_COMPILED if has_code else FIRST_PLAIN, 0.0
+    stretch, plain_seconds = FIRST_COMPILED if has_code and engine.compiles else 1, 0.0
     engine.open()
     try:
         while tally.steps < last_step and tally.episodes < last_episode:
             first, call = tally.steps, None if compilation.is_refused else call
             allowed = agent.prepare(min(stretch, last_step - first, next_call - first))
             is_worth_it = compilation.is_worth_a_call(min(steps, every if callback else NEVER))
-            with signals_held(), interpreted(call is not None or not agent.computes_heavily):
-                began = time.perf_counter()
-                if call and has_code and is_worth_it:
-                    call.thing.run_compiled(call, first + allowed, last_episode)
-                else:
-                    engine.run(first + allowed, last_episode)
-                seconds = time.perf_counter() - began
-                engine.watcher.drain()
+            machine = call if has_code and is_worth_it else None
+            with interpreted(call is not None or not agent.computes_heavily):
+                seconds, busy = _advance(engine, machine, first + allowed, last_episode)
             rate = (tally.steps - first) / (seconds + 1e-9)
             stretch = max(1, min(int(rate * STRETCH_SECONDS), GROWTH * stretch))
-            if not (has_code and is_worth_it):
-                compilation.note_plain(tally.steps - first, seconds)
+            if not machine:
+                compilation.note_plain(tally.steps - first, busy)
             if call and is_worth_it and not has_code:
-                plain_seconds += seconds
+                plain_seconds += busy
                 done = max(
                     (tally.steps - first_step) / steps, (tally.episodes - first_episode) / episodes
                 )
                 # The first few steps say little of the rest, and an unfinished episode nothing.
                 is_known = tally.steps - first_step >= GROWTH and (steps < NEVER or done > 1e-12)
                 to_come = plain_seconds * (1 / done - 1) if is_known else 0.0
-                has_code = compilation.from_now_on(call, seconds, to_come)
+                has_code = compilation.from_now_on(call, busy, to_come)
             if callback and tally.steps == next_call:
                 next_call += every
                 if _says_stop(callback, engine):
@@ -69,6 +64,19 @@ def train(
     finally:
         engine.close()
         engine.watcher.drain()
+
+
+def _advance(engine: Engine, call: Call | None, step: int, episode: int) -> tuple[float, float]:
+    """Run one stretch, and return its seconds and the busy ones. Ctrl-C and SIGTERM wait for it."""
+    with signals_held():
+        began, busy = time.perf_counter(), time.thread_time()
+        if call:
+            call.thing.run_compiled(call, step, episode)
+        else:
+            engine.run(step, episode)
+        seconds = time.perf_counter() - began, time.thread_time() - busy
+        engine.watcher.drain()
+    return seconds
 
 
 def _call_for(engine: Engine) -> Call | None:

@@ -45,11 +45,12 @@ class Relay(Engine):
         at the agent must not find stale ones, so they are given back, and plain Python goes on.
         """
         engine, agent, tally = self.engine, self.agent, self.tally
-        if call.has_users_code:  # A callback has brought it in, and it could not be undone.
+        if call.has_users_code:  # As by a callback or a patch. Its calls could not be undone.
             return engine.run(last_step, last_episode)
         steps, episodes = last_step - tally.steps, last_episode - tally.episodes
-        reward, action, step = self.reward.data, self.action.data, engine.step
-        cls, key = type(agent), (id(agent), threading.get_ident())
+        reward: Any = self.reward.data
+        cls: Any = type(agent)
+        action, step, key = self.action.data, engine.step, (id(agent), threading.get_ident())
         self.last_step[0], tell = last_step, call.open()
 
         def stop() -> None:

@@ -25,9 +25,8 @@ class GymnasiumEngine(Engine):
     def __init__(self, agent: "Agent", draws: Draws, masks: bool) -> None:
         super().__init__(agent)
         self.env, self.draws, self.masks = agent.env, draws, masks
-        self.encode, self.decode = agent.observations.encode, agent.actions.decode
-        if agent.observations.is_finite:
-            self.encode = _remembering(self.encode)
+        encode, self.decode = agent.observations.encode, agent.actions.decode
+        self.encode = _remembering(encode) if agent.observations.is_finite else encode
         self.seed: int | None = None
 
     def open(self) -> None:

@@ -1,5 +1,6 @@
 """Machine code between an environment's `reset` and `step` changes nothing but the speed."""
 
+import signal
 import sys
 
 import gymnasium as gym
@@ -84,3 +85,12 @@ def test_an_error_in_the_environment_leaves_the_steps_before_it(both_ways):
 def test_under_a_debugger_python_takes_every_step(monkeypatch):
     monkeypatch.setattr(sys, "gettrace", lambda: print)
     assert not relay.can_relay(ga.QLearning("4x3"))
+
+
+def test_a_slow_environment_is_not_stepped_for_long_between_chances_to_interrupt(monkeypatch):
+    monkeypatch.setattr(sys, "gettrace", lambda: None)
+    monkeypatch.setattr(pacing, "can_relay", relay.can_relay)
+    agent = ga.QLearning(Opaque(meddle=lambda: signal.raise_signal(signal.SIGINT))).learn(0)
+    with pytest.raises(KeyboardInterrupt):
+        agent.learn(3000)
+    assert agent.steps == 1
