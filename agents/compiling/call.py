@@ -58,6 +58,9 @@ class Program:
             except CompileError as error:
                 self.failure = CompileError(str(error), error.reason)
                 raise CompileError(str(error), error.reason) from None
+            except BaseException:  # As by Ctrl-C. A retry must not find half-made functions.
+                vars(self).pop("_numba_type_", None)
+                raise
         return self.loaded
 
 

@@ -19,6 +19,7 @@ from gridworld_agents.compiling import (
     compiled_as,
     obstacle,
 )
+from gridworld_agents.compiling.backend.functions import Specialised
 from gridworld_env.jit import kernel
 
 
@@ -224,3 +225,29 @@ call = Call(Mine())
 print(obstacle(call.record), call.is_ready, call.is_cached, "numba" in sys.modules)"""
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.split() == ["None", "False", "False", "False"]
+
+
+@pytest.mark.parametrize("stage", ["_infer_types", "_lower"])
+def test_a_retry_works_after_ctrl_c_in_the_middle_of_a_method(monkeypatch, without_replay, stage):
+    class Nested(Thing):
+        label = stage  # So that each case has code of its own.
+
+        def run(self, first, second):
+            self.total = self.inner(first) + (self.label == "none")
+
+        def inner(self, number):
+            return 2.0 * number
+
+    def interrupted(function):
+        result = usual(function)
+        if function.function is Nested.inner:
+            raise KeyboardInterrupt
+        return result
+
+    thing, usual = Nested(total=0.0), getattr(Specialised, stage)
+    with monkeypatch.context() as patch:
+        patch.setattr(Specialised, stage, interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            Call(thing).run(4, 0)
+    Call(thing).run(4, 0)
+    assert thing.total == 8
