@@ -26,6 +26,11 @@ from .harness import (
     release_variables,
 )
 
+try:
+    from gridworld_agents.planning.kernels import eagerly
+except ImportError:  # The release always compiles its planners.
+    from contextlib import nullcontext as eagerly
+
 GRIDWORLD = (sys.executable, "-P", "-m", "gridworld_agents.cli")
 SIDES = (200, 632)  # The second has ten times the cells.
 SIZED_COMMANDS = {
@@ -41,7 +46,12 @@ TRAININGS = {
     "Taxi": ("Taxi-v4", "compiled", 1_000_000),
     "200x200 maze": ("maze", "compiled", 1_000_000),
 }
-SLOW = {"DQN": 50, "NeuralActorCritic": 5, "PrioritizedSweeping": 5}  # They take fewer steps.
+SHORTER = {
+    "DQN": 50,
+    "Neural": 5,
+    "Dyna": 3,
+    "Prioritized": 5,
+}  # By how a slow agent's name begins.
 
 
 def cost(command: str, folder: str, **variables: str) -> tuple[float, float]:
@@ -110,26 +120,28 @@ def growth(folder: str) -> None:
         print_row(job, *(warm(command.format(**size), folder) for size in sizes))
 
 
-def rates() -> dict[str, list[float]]:
-    """Millions of steps a second, for each agent and each of `TRAININGS`."""
+def rates(names: list[str]) -> dict[str, list[float]]:
+    """Millions of steps a second, for those of these agents that exist, in each of `TRAININGS`."""
     envs = {name: make_env(name) for name in ("4x3", "Taxi-v4")}
     envs["maze"] = make_env(maze(200, 200, walls=0.2, gamma=0.99))
 
     def rate(cls: type[ga.Agent], source: str, engine: str, steps: int) -> float:
         settings = {"policy": "random"} if issubclass(cls, ga.PredictionAgent) else {}
         make = partial(cls, envs[source], seed=0, engine=engine, **settings)
-        steps //= SLOW.get(cls.__name__, 1)
-        make().learn(0)
-        return steps / best_seconds(lambda: make().learn(steps)) / 1e6
+        steps //= next((n for start, n in SHORTER.items() if cls.__name__.startswith(start)), 1)
+        with eagerly():
+            make().learn(0).learn(steps // 100)
+        return steps / best_seconds(lambda: make().learn(steps), 2) / 1e6
 
     return {
-        cls.__name__: [rate(cls, *training) for training in TRAININGS.values()]
-        for cls in ga.AGENTS.values()
+        name: [rate(getattr(ga, name), *training) for training in TRAININGS.values()]
+        for name in names
+        if hasattr(ga, name)
     }
 
 
 def agents(_: str) -> None:
-    now, released = now_and_released(rates)
+    now, released = now_and_released(rates, [cls.__name__ for cls in ga.AGENTS.values()])
     print_head("M steps/s (times the release's)", *TRAININGS)
     for name, row in now.items():
         cells = [f"{rate:.3g}" for rate in row]
