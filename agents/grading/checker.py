@@ -139,7 +139,9 @@ def _backs_up_a_poor_action(make: Make) -> str | None:
             ],
             LATER: 2 * [[(1.0, LATER, 0.0, True)]],
         }
-        if (agent := make(MDP.from_table(table, start=CHOICE))).predicts:
+        agent = make(MDP.from_table(table, start=CHOICE))
+        # A policy gradient backs up no action's value, and may settle on the safe action early.
+        if agent.predicts or not agent.learns_offline:
             return None
         if agent.learn(STEPS).best_actions(CHOICE) != ONWARD:
             seen = "it avoids that state"
@@ -202,7 +204,7 @@ def _favours_an_action(make: Make) -> str | None:
     all_alike = MDP.from_table([2 * [[(1.0, 0, 0.0, True)]]])
     if make(all_alike).predicts:
         return None
-    steps, runs = 2000, 30
+    steps, runs = STEPS // 10, 30
     agents = (make(all_alike, seed).learn(steps) for seed in range(runs))
     shares = np.array([agent.visit_counts[0, 0] / steps for agent in agents])
     if abs(shares.mean() - 0.5) <= 0.01 + 4 * shares.std(ddof=1) / np.sqrt(runs):

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 import gridworld_agents as ga
+from gridworld_agents.grading import checker
 from gridworld_agents.grading.grader import RULES
+
+
+@pytest.fixture
+def briefly(monkeypatch):
+    """A table shows its bugs long before a network has learned."""
+    monkeypatch.setattr(checker, "STEPS", 2000)
 
 
 class PastTerminal(ga.QLearning):
@@ -104,7 +111,7 @@ Absolute = q_learner(reward=abs)
         (KnowsItsEngine, "engines disagree", "auto"),
     ],
 )
-def test_it_names_the_bug_and_no_other(cls, bug, engine):
+def test_it_names_the_bug_and_no_other(cls, bug, engine, briefly):
     with pytest.raises(ga.AgentCheckError, match=bug) as caught:
         ga.check_agent(cls, engine=engine)
     assert list(caught.value.bugs) == [bug]
@@ -128,6 +135,6 @@ def test_each_rule_is_like_itself(name):
         (Mean, "the mean of"),
     ],
 )
-def test_like_finds_what_the_probes_cannot(cls, bug):
+def test_like_finds_what_the_probes_cannot(cls, bug, briefly):
     with pytest.raises(ga.AgentCheckError, match=bug):
         ga.check_agent(cls, like=ga.QLearning, engine="gymnasium")
