@@ -28,11 +28,11 @@ class Gradient(Part):
         self.sizes[row] = size
         self.count = list_row(row, self.is_listed, self.rows, self.count)
 
-    def shrink(self, weights: Floats, n_rows: int, above: float, below: float) -> None:
-        """Pull the weights in use, among the first `n_rows`, by a share for each side of 0."""
+    def shrink(self, weights: Floats, above: float, below: float) -> None:
+        """Add a pull toward 0 on the weights in use, by a share for each side of it."""
         for i in range(self.count):
             row = self.rows[i]
-            for j in range(weights.shape[1] if row < n_rows else 0):
+            for j in range(weights.shape[1]):
                 self.sums[row, j] -= (above if weights[row, j] > 0 else below) * weights[row, j]
 
     def add_to(self, weights: Floats) -> None:

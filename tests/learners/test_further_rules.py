@@ -119,10 +119,10 @@ def test_posterior_sampling_solves_the_deep_sea_where_epsilon_greedy_cannot():
 
 
 def test_posterior_samplings_regret_levels_off_on_the_river():
-    for seed in range(5):
-        agent = ga.PosteriorSampling("river-swim", seed=seed).learn(20_000)
-        early = ga.regret(agent)
-        assert ga.regret(agent.learn(20_000)) < 1.2 * early
+    # The claim is about the mean: any one run may still draw a poor world late.
+    agents = [ga.PosteriorSampling("river-swim", seed=seed) for seed in range(5)]
+    early, late = (sum(ga.regret(agent.learn(20_000)) for agent in agents) for _ in range(2))
+    assert late < 1.1 * early
 
 
 def test_dqn_bootstraps_from_its_older_copy():

@@ -19,11 +19,11 @@ from ...training.watching import Credited
 from .scouting import Scouting, ScoutingAgent
 
 NO_START = -1
-# With a scout, a step of size 1 takes back this share of θ, so that no choice becomes final. It is
-# less below 0, where a ruinous action must stay.
-SHRINK, SHRINK_FAVOURED = 0.005, 0.035
+# With a scout, a step of size 1 takes back these shares of a weight above 0 and of one below, so
+# that no choice becomes final. In a table the second is small, for a ruinous action must stay low.
+SHRINK, NETWORK_SHRINK = (0.035, 0.005), (0.003, 0.003)
 DROPPED = 0.02  # A chance below which a network need hardly push an action further down.
-NETWORK_WITH_SCOUT = VisitDecay(0.1, 0, half_life=3000)
+NETWORK_WITH_SCOUT = VisitDecay(0.2, 0, half_life=3000)
 
 
 class SoftmaxPolicyAgent(ScoutingAgent):
@@ -115,8 +115,8 @@ class SoftmaxPolicyAgent(ScoutingAgent):
         if self.normalize:
             self._optimizer.rescale(self._gradient)
         if self._scout is not None:
-            above = SHRINK if self._is_network else SHRINK_FAVOURED
-            self._gradient.shrink(self._actor.weights, self._actor.n_inputs, above, SHRINK)
+            above, below = NETWORK_SHRINK if self._is_network else SHRINK
+            self._gradient.shrink(self._actor.weights, above, below)
         self._gradient.add_to(self._actor.weights)
         if self._credited is not None:
             self._report_ascent(self._credited)
