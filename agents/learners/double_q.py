@@ -1,5 +1,7 @@
 """Double Q-learning (van Hasselt, 2010; Sutton and Barto, section 6.7)."""
 
+from typing import Any
+
 import numpy as np
 
 from ..parts.arrays import Floats
@@ -42,6 +44,11 @@ class DoubleQLearning(WithoutTraces, ActionValueAgent):
     def tables(self) -> Floats:
         """A copy of q₁ and q₂, as (2, S, A)."""
         return np.stack([self._estimates.first.table(), self._estimates.second.table()])
+
+    @Computed
+    def weights(self) -> Any:
+        """The parameters of q₁ and of q₂, which can be edited in place."""
+        return self._estimates.first.weights, self._estimates.second.weights
 
     def _new_estimates(self) -> Values:
         return Twins(super()._new_estimates(), super()._new_estimates())

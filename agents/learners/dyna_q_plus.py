@@ -23,7 +23,7 @@ class DynaQPlus(DynaQ):
             something new. That suits both a slippery world and one that changes.
     """
 
-    stored = declare("last_tried")
+    stored = declare("last_tried", "outcomes_expire")
     _waiting_can_lead = True
 
     kappa = Setting(None, optional(number(0)))

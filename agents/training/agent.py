@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
@@ -20,12 +21,23 @@ from ..parts.part import declare
 from ..parts.step import Step
 from ..parts.tally import BoxTally, Tally
 from . import saving
-from .own_code import Mentions, definer, mentions
+from .own_code import Mentions, definer, is_users, mentions
 from .rule import Rule
-from .settings import Computed, Optional, Setting, flag, optional, refuse_unknown, whole_number
+from .settings import (
+    Computed,
+    Optional,
+    Setting,
+    flag,
+    optional,
+    overridden,
+    refuse_unknown,
+    whole_number,
+)
 from .spaces import Numbering, Observations, finite_observations
 from .trainer import Trainer
 from .watching import Watcher
+
+COMPUTED = "With features or hidden, q and values are computed: change them with `move_toward`."
 
 
 class Agent(Rule):
@@ -52,6 +64,11 @@ class Agent(Rule):
 
     follow_mask = Optional(None, optional(flag), fixed=True)
 
+    def __init_subclass__(cls) -> None:
+        names: Any = cls.python_only
+        inherited = (getattr(base, "python_only", ()) for base in cls.__bases__)
+        cls.python_only = frozenset([names] if isinstance(names, str) else names).union(*inherited)
+
     def __init__(
         self,
         env: Any,
@@ -61,8 +78,15 @@ class Agent(Rule):
         engine: str = "auto",
         **settings: Any,
     ) -> None:
+        settings = self._complete(settings | vars(self).pop("_saved_settings", {}))
+        seed, engine = settings.pop("seed", seed), settings.pop("engine", engine)
+        gamma, earlier = settings.pop("gamma", gamma), set(vars(self))
+        if gamma is None:
+            gamma = _plain(getattr(self, "gamma", None))
         allowed = [*self.declared_settings(), "gamma", "seed", "engine"]
         refuse_unknown(settings, allowed, type(self).__name__)
+        if inspect.isfunction(getattr(type(self), "policy", None)):
+            raise TypeError(f"{type(self).__name__}.policy must be a property: add @property")
         if "next_action" in self.mentions().read and not self.needs_next_action:
             raise TypeError(f"{type(self).__name__} must set `needs_next_action = True` to use it")
         self.seed = optional(whole_number(0))(seed, "seed")
@@ -78,13 +102,15 @@ class Agent(Rule):
         self._tally = (Tally if self.observations.is_finite else BoxTally)(*sizes)
         self._choices = Choices(Legal(*sizes), Draws(self.seed, AGENT))
         self._acting_in, self._is_acting, self._reports = 0, False, 0
+        self._copies_rows = bool({"action_values", "chances"} & self.mentions().read)
         self.watcher, self.offline = Watcher(), False
         for name, setting in self.declared_settings().items():
-            turned_off = any(settings.get(other) is not None for other in setting.unless)
-            setattr(self, name, settings.get(name, False if turned_off else self._default(setting)))
+            turned_off = any(self._is_given(other, settings) for other in setting.unless)
+            default = False if turned_off else self._default(setting)
+            setting.__set__(self, settings.get(name, default))
         self._assemble()
         self._fit_env()
-        self._made = saving.run_setup(self)
+        self._made = saving.run_setup(self, earlier)
         if "rng" in self.mentions().read:
             _ = self.rng  # It is made on first use, which compiled code cannot do.
 
@@ -102,7 +128,12 @@ class Agent(Rule):
         `callback(agent)` is called after each `every` steps, and stops the training by returning
         True. A `watcher` sees every step and update.
         """
-        self._trainer.train(self, steps, episodes, callback, every, watcher)
+        try:
+            self._trainer.train(self, steps, episodes, callback, every, watcher)
+        except ValueError as error:
+            if "read-only" in str(error) and self.computes_heavily:
+                error.add_note(COMPUTED)
+            raise
         return self
 
     def observe(self, step: Step) -> None:
@@ -131,7 +162,7 @@ class Agent(Rule):
 
     def best_actions(self, states: Any) -> Any:
         """The likeliest action of `policy`, in one state or in an array of them."""
-        policy = self.policy
+        policy = np.asarray(self.policy)
         return policy[states] if policy.ndim == 1 else policy[states].argmax(axis=-1)
 
     def save(self, path: PathLike) -> None:
@@ -173,11 +204,22 @@ class Agent(Rule):
     def declared_settings(cls) -> dict[str, Setting[Any]]:
         """The class's settings by name, inherited ones included."""
         members = {name: value for base in cls.__mro__[::-1] for name, value in vars(base).items()}
+        for name, ours in overridden(cls).items():
+            is_plain = not isinstance(members[name], Setting)
+            nearest = next(b for b in cls.__mro__ if name in vars(b) and not is_users(b))
+            if is_plain and vars(nearest)[name] is ours and not ours.is_taken_in(cls):
+                members[name] = ours
         return {
             name: value
             for name, value in members.items()
-            if isinstance(value, Setting) and not value.gives_way_in(cls)
+            if isinstance(value, Setting) and not value.gives_way_in(cls) and name != "gamma"
         }
+
+    @classmethod
+    @functools.cache
+    def _meanings(cls) -> dict[str, bool]:
+        """For each of our settings that a user's class overrides, whether it still means ours."""
+        return {name: not ours.is_taken_in(cls) for name, ours in overridden(cls).items()}
 
     @classmethod
     @functools.cache
@@ -193,7 +235,19 @@ class Agent(Rule):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} after {self.steps:,} steps, gamma={self.gamma:g}>"
 
+    @Computed
+    def _trainer(self) -> Trainer:
+        raise TypeError(f"{type(self).__name__}.__init__ must first call super().__init__(env)")
+
+    def _is_given(self, name: str, settings: dict[str, Any]) -> bool:
+        return settings.get(name) is not None and self._meanings().get(name, True)
+
     # What base classes do differently.
+
+    def _complete(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The keywords, and the values in a user's class, which count as given too."""
+        ours = (name for name, means_ours in self._meanings().items() if means_ours)
+        return {name: _plain(getattr(type(self), name)) for name in ours} | given
 
     def _read_observations(self, settings: dict[str, Any]) -> Observations:
         return finite_observations(self.env)
@@ -246,3 +300,7 @@ class Agent(Rule):
     def _predictions(self) -> tuple[Draws, np.random.Generator]:
         seeds = np.random.SeedSequence(self.seed, spawn_key=(PREDICTION,))
         return Draws(self.seed, PREDICTION), np.random.default_rng(seeds)
+
+
+def _plain(value: Any) -> Any:
+    return value.default if isinstance(value, Setting) else value

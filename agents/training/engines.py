@@ -97,6 +97,8 @@ class Engine(Compilable):
         """The agent's action, and its chance."""
         agent = self.agent
         action = agent._act_in(state)
+        if action is None:
+            raise TypeError("`act` must return an action; it returned None")
         if not 0 <= action < agent.n_actions:
             raise ValueError("`act` must return an action from 0 to n_actions - 1; it gave", action)
         if not agent._choices.legal.allows(state, action):

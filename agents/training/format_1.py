@@ -8,7 +8,7 @@ from gridworld_env.jit import is_ours
 
 from ..parts.model import END
 from ..parts.schedules import value_of
-from .encoding import Arrays, decode, encode, find_class
+from .encoding import Reader, Writer, find_class
 
 Header = dict[str, Any]
 State = dict[str, Any]
@@ -74,33 +74,42 @@ def with_settings(old: Header) -> Header:
     }
 
 
-def with_state(header: Header, arrays: Arrays, agent: Any, places: dict[str, Any]) -> Header:
+def with_state(header: Header, reader: Reader, agent: Any, places: dict[str, Any]) -> Header:
     """The whole header. What format 1 did not have stays as it is in the new `agent`."""
     bases = [base.__name__ for base in type(agent).__mro__ if is_ours(base.__module__)]
     renamed = {old: new for base in bases for old, new in RENAMED.get(base, {}).items()}
     state: State = {}
     for old, value in header["own"].items():
         if new := renamed.get(old):
-            _flatten(new, value, arrays, state)
+            _flatten(new, value, reader, state)
     for convert in (_convert_values, _convert_traces, _convert_memories):
         convert(state, agent)
     fresh = {name: getattr(*place) for name, place in places.items()}
     for name in ("choices.draws.position", "trainer.draws.position"):
         fresh[name] += agent.n_actions * 1000 * state["tally.steps"]  # Unlike those of a new run.
     own = {name: value for name, value in header["own"].items() if name not in renamed}
+    setup, write = dict.fromkeys(agent._made[1].keys() & own), Writer(agent, reader.arrays).state
+    for name in setup:  # It stored a copy for each name that `setup` gave to one of our arrays.
+        shared = [n for n in state.keys() & fresh if _is_view(vars(agent)[name], fresh[n])]
+        if shared and np.array_equal(np.ravel(reader.decode(own[name])), state[shared[0]].ravel()):
+            del own[name]
     return header | {
-        "state": {n: encode(state.get(n, value), f"new.{n}", arrays) for n, value in fresh.items()},
-        "setup": dict.fromkeys(agent._made[1].keys() & own),
+        "state": {n: write(state.get(n, value), f"new.{n}") for n, value in fresh.items()},
+        "setup": setup,
         "own": own,
     }
 
 
-def _flatten(name: str, value: Any, arrays: Arrays, state: State) -> None:
+def _is_view(one: Any, other: Any) -> bool:
+    return isinstance(one, np.ndarray) and np.may_share_memory(one, other)
+
+
+def _flatten(name: str, value: Any, reader: Reader, state: State) -> None:
     if isinstance(value, dict) and "attributes" in value:
         for inner, item in value["attributes"].items():
-            _flatten(f"{name}.{inner}", item, arrays, state)
+            _flatten(f"{name}.{inner}", item, reader, state)
     else:
-        state[NEURAL.get(name, name)] = decode(value, arrays)
+        state[NEURAL.get(name, name)] = reader.decode(value)
 
 
 def _convert_values(state: State, agent: Any) -> None:

@@ -24,7 +24,7 @@ class Rule(Part):
     """
 
     stored = declare(tally="_tally", choices="_choices")
-    never_changes = frozenset({"n_actions"})
+    never_changes = frozenset({"n_actions", "_copies_rows"})
 
     n_states: int
     n_actions: int
@@ -35,6 +35,7 @@ class Rule(Part):
     _choices: Choices
     _acting_in: State  # While `_is_acting`, where some actions are unavailable.
     _is_acting: bool
+    _copies_rows: bool  # Whether a user's code is given rows, which it may keep.
     _reports: int  # How many updates a watcher has been told of.
     computes_heavily = False  # Whether even plain Python should call compiled arithmetic.
     _estimates: Any = None  # The `Values` that a base class keeps.
@@ -58,11 +59,11 @@ class Rule(Part):
 
     def act(self, state: int) -> int:
         """Choose an action. It must not change what has been learned."""
-        raise NotImplementedError
+        raise NotImplementedError("an agent must define `act(self, state)`")
 
     def update(self, step: Step) -> None:
         """Learn from one step."""
-        raise NotImplementedError
+        raise NotImplementedError("an agent must define `update(self, step)`")
 
     def end_episode(self, state: int, terminated: bool) -> None:
         """The episode has ended in `state`, or, if not `terminated`, was cut short there."""
@@ -175,6 +176,10 @@ class Rule(Part):
             self._is_acting = False
             return action
         return self.act(state)
+
+    def _hand_over(self, row: Floats) -> Floats:
+        """Our rows are soon written over, since making an array costs more than a whole step."""
+        return row.copy() if self._copies_rows else row
 
     def _close_episode(self, state: int, terminated: bool) -> None:
         self.end_episode(state, terminated)

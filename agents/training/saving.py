@@ -5,7 +5,9 @@ format, the world, the class and its settings, the `state` that the agent's part
 the attributes that a user's class keeps as its `own`.
 """
 
+import contextlib
 import hashlib
+import inspect
 import json
 import zipfile
 import zlib
@@ -21,7 +23,7 @@ from gridworld_env.inspection import time_limit, why_not_plannable
 from ..files import PathLike, replacing
 from ..parts.part import Part
 from . import format_1
-from .encoding import Arrays, class_name, decode, encode, find_class
+from .encoding import Arrays, Reader, Writer, class_name, find_class
 from .spaces import is_encoded
 
 if TYPE_CHECKING:
@@ -29,24 +31,37 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 2
 KEPT_BY_EVERY_AGENT = ("seed", "observations", "actions", "watcher", "n_states", "n_actions")
+KEPT = "every agent keeps {} itself; use another name in setup"
 
 
-def run_setup(agent: "Agent") -> tuple[frozenset[str], dict[str, str]]:
-    """Call `setup`. Returns the attributes that are ours, and the form of each that is a user's."""
-    before = dict(vars(agent))
-    agent.setup()
+def run_setup(agent: "Agent", earlier: set[str]) -> tuple[frozenset[str], dict[str, str]]:
+    """Call `setup`. Returns the attributes that are ours, and the form of each that is a user's.
+
+    `earlier` are those that a user's `__init__` made before it called ours.
+    """
+    before, stored = dict(vars(agent)), agent.all_stored().values()
+    try:
+        agent.setup()
+    except AttributeError as error:
+        if "has no setter" not in str(error):
+            raise
+        raise TypeError(KEPT.format(str(error).split()[1])) from error
     for name in KEPT_BY_EVERY_AGENT:
         if vars(agent)[name] is not before[name]:
-            raise TypeError(f"every agent keeps {name!r} itself; use another name in setup")
-    ours = frozenset({*before, *agent.all_stored().values(), "rng", "_made"})
-    return ours, {name: _form(value) for name, value in _own(agent, ours).items()}
+            raise TypeError(KEPT.format(repr(name)))
+    if not all(hasattr(agent, name) for name in stored):
+        raise TypeError(f"{type(agent).__name__}.setup must call super().setup() first")
+    theirs = earlier - {*KEPT_BY_EVERY_AGENT, "gamma"}
+    ours = frozenset({*(before.keys() - theirs), *stored, "rng", "_made"})
+    made = _own(agent, ours | theirs)
+    return ours, {name: _form(value) for name, value in made.items()}
 
 
 def save(agent: "Agent", path: PathLike) -> None:
     """Write `agent` to exactly `path`. A failure leaves any earlier file there as it was."""
     agent._refresh()  # So that its parts are those that its settings call for.
     arrays: Arrays = {}
-    ours, forms = agent._made
+    writer, (ours, forms) = Writer(agent, arrays), agent._made
     settings = agent.settings | agent._settings_to_save()
     header = {
         "format": FORMAT_VERSION,
@@ -55,11 +70,15 @@ def save(agent: "Agent", path: PathLike) -> None:
         "seed": agent.seed,
         "gamma": agent.gamma,
         "observes_box": not agent.observations.is_finite,
-        "settings": {n: encode(value, f"settings.{n}", arrays) for n, value in settings.items()},
-        "state": {n: encode(getattr(*place), n, arrays) for n, place in _declared(agent)},
-        "rng": encode(vars(agent).get("rng"), "rng", arrays),
+        # Each on its own, since any of them may be given again.
+        "settings": {
+            name: Writer(agent, arrays).encode(value, f"settings.{name}")
+            for name, value in settings.items()
+        },
+        "state": {n: writer.state(getattr(*place), n) for n, place in _declared(agent)},
+        "rng": writer.encode(vars(agent).get("rng"), "rng"),
         "setup": forms,
-        "own": {n: encode(value, f"agent.{n}", arrays) for n, value in _own(agent, ours).items()},
+        "own": {n: writer.encode(value, f"agent.{n}") for n, value in _own(agent, ours).items()},
     }
     with replacing(path, binary=True) as file:
         np.savez_compressed(file, header=json.dumps(header), **arrays)  # type: ignore[arg-type]
@@ -74,56 +93,69 @@ def load(path: PathLike, env: Any, *, engine: str = "auto", **settings: Any) -> 
     """
     header, arrays = _read(path)
     env = make_env(env)
-    _refuse_other_world(path, header["world"], _describe(env))
-    if header["format"] == 1:
-        header = format_1.with_settings(header)
-    cls: type[Agent] = find_class(header["class"])
-    stored = header["settings"]
+    with _reading(path):
+        _refuse_other_world(path, header["world"], _describe(env))
+        if header["format"] == 1:
+            header = format_1.with_settings(header)
+        cls: type[Agent] = find_class(header["class"])
+        stored, reader = header["settings"], Reader(cls, arrays)
+        given = {"seed": header["seed"], "gamma": header["gamma"], "engine": engine}
+        kept = {name: reader.decode(stored[name]) for name in stored if name not in settings}
+        if header["observes_box"] and is_encoded(env):
+            env = gym.Wrapper(env)  # It learned without knowing the cells, and goes on so.
     if gone := stored.keys() - cls.declared_settings():
         raise ValueError(f"{path} holds the setting {min(gone)!r}, which {cls.__name__} now lacks")
-    for name in stored.keys() & settings:
-        if '"function"' not in json.dumps(stored[name]):
+    for name in (stored.keys() | given.keys()) & settings.keys():
+        if '"function"' not in json.dumps(stored.get(name)):
             raise TypeError(f"{path} holds its own {name}; to change it, assign it after loading")
-    kept = {name: decode(value, arrays) for name, value in stored.items() if name not in settings}
-    if header["observes_box"] and is_encoded(env):
-        env = gym.Wrapper(env)  # It learned without knowing the cells, and goes on so.
-    agent = cls(env, seed=header["seed"], gamma=header["gamma"], engine=engine, **kept, **settings)
-    for name in kept.keys() & cls.mentions().assigned:  # Or `setup` would have the last word.
-        vars(agent)[name] = kept[name]
-    if header["format"] == 1:
-        header = format_1.with_state(header, arrays, agent, dict(_declared(agent)))
-    try:
-        _restore(agent, header, arrays)
-    except KeyError as error:
-        raise ValueError(f"{path} is damaged: it lacks {error}") from None
-    except ValueError as error:
-        raise ValueError(f"{path} does not fit {cls.__name__} as it is now: {error}") from None
+        given[name] = settings.pop(name)
+    agent = reader.seen["agent"] = _make(cls, env, given | kept, settings)
+    for name in (kept.keys() | {"gamma"}) & cls.mentions().assigned:
+        vars(agent)[name] = (given | kept)[name]  # Or `setup` would have the last word.
+    with _reading(path):
+        if header["format"] == 1:
+            header = format_1.with_state(header, reader, agent, dict(_declared(agent)))
+        try:
+            _restore(agent, header, reader)
+        except ValueError as error:
+            raise ValueError(f"{path} does not fit {cls.__name__} as it is now: {error}") from None
     return agent
 
 
-def _restore(agent: "Agent", header: dict[str, Any], arrays: Arrays) -> None:
+@contextlib.contextmanager
+def _reading(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: it lacks {error}") from None
+
+
+def _make(cls: type["Agent"], env: Any, saved: dict[str, Any], extra: dict[str, Any]) -> "Agent":
+    """A user's `__init__` may fix or omit settings, so the saved ones go round it to ours."""
+    agent = cls.__new__(cls)
+    vars(agent)["_saved_settings"] = saved
+    named = saved.keys() & inspect.signature(cls.__init__).parameters.keys()
+    cls.__init__(agent, env, **{name: saved[name] for name in named}, **extra)
+    return agent
+
+
+def _restore(agent: "Agent", header: dict[str, Any], reader: Reader) -> None:
     places, forms = dict(_declared(agent)), agent._made[1]
     _refuse_mismatch(dict.fromkeys(header["state"]), dict.fromkeys(places), "state")
     _refuse_mismatch(header["setup"], forms, "attribute")
     for name, (part, attribute) in places.items():
-        _put(part, attribute, header["state"][name], arrays, name, part.grows)
-    for name, value in header["own"].items():
-        _put(agent, name, value, arrays, name, grows=True)
-    if header["rng"]:
-        agent.rng = decode(header["rng"], arrays)
-
-
-def _put(owner: Any, attribute: str, stored: Any, arrays: Arrays, name: str, grows: bool) -> None:
-    """Arrays are filled in place where they can be, so that other names for them stay true."""
-    old = vars(owner).get(attribute)
-    new = decode(stored, arrays, old)
-    if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
-        if (old.shape, old.dtype) == (new.shape, new.dtype) and old.flags.writeable:
-            old[...] = new
-            arrays[stored["array"]] = new = old
-        elif not grows:
+        old, stored = getattr(part, attribute), header["state"][name]
+        new = reader.decode(stored)
+        if isinstance(old, np.ndarray) and _form(old) == _form(new):
+            old[...] = new  # In place, since other parts may hold it too.
+            reader.arrays[stored["array"]] = new = old
+        elif isinstance(old, np.ndarray) and not part.grows:
             raise ValueError(f"{name} was {_form(new)}, and is now {_form(old)}")
-    vars(owner)[attribute] = new
+        vars(part)[attribute] = new
+    if header["rng"]:
+        agent.rng = reader.decode(header["rng"])
+    for name, value in header["own"].items():
+        vars(agent)[name] = reader.decode(value, vars(agent).get(name))
 
 
 def _refuse_mismatch(saved: dict[str, Any], made: dict[str, Any], kind: str) -> None:

@@ -11,6 +11,7 @@ from gridworld_env import checks
 from gridworld_env.checks import refuse_unknown as refuse_unknown
 
 from ..parts.schedules import Rate, checked_rate
+from .own_code import definer, is_users
 
 Value = TypeVar("Value")
 Check = Callable[[Any, str], Value]
@@ -62,6 +63,8 @@ class Setting(Generic[Value]):
         if self.name not in declared:  # A user's class has taken the name for an attribute.
             vars(agent)[self.name] = value
             return
+        if "_trainer" not in vars(agent):
+            raise TypeError(f"give {self.name} to super().__init__, or assign it after that call")
         if is_change and self.fixed:
             raise AttributeError(f"{self.name} cannot change once the agent is made")
         vars(agent)[self.name] = self.checked(agent, value)
@@ -78,6 +81,10 @@ class Setting(Generic[Value]):
         """Whether a user's class has a use of its own for this name."""
         return False
 
+    def is_taken_in(self, cls: Any) -> bool:
+        """Whether a user's class that declares this name means something of its own by it."""
+        return False
+
     if TYPE_CHECKING:  # Without `__get__`, reading a setting is as fast as any attribute.
 
         def __get__(self, agent: object, owner: type) -> Value: ...
@@ -88,6 +95,24 @@ class Optional(Setting[Value]):
 
     def gives_way_in(self, cls: Any) -> bool:
         return self.name in cls.mentions().assigned
+
+    def is_taken_in(self, cls: Any) -> bool:
+        return self.name in cls.mentions().read | cls.mentions().assigned
+
+
+def overridden(cls: type) -> dict[str, Setting[Any]]:
+    """Our settings for which a user's class has a value, as in `epsilon = 0.1`."""
+    ours = {
+        name: value
+        for base in cls.__mro__[::-1]
+        for name, value in vars(base).items()
+        if isinstance(value, Setting) and not is_users(base)
+    }
+    return {
+        name: setting
+        for name, setting in ours.items()
+        if is_users(home := definer(cls, name)) and not hasattr(vars(home)[name], "__get__")
+    }
 
 
 class Computed(Generic[Value]):

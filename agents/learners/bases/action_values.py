@@ -37,6 +37,9 @@ class Amount(Setting[Rate]):
             return None
         raise ValueError(f"{self.name} applies to exploration={kind!r}, not {agent.exploration!r}")
 
+    def is_taken_in(self, cls: Any) -> bool:
+        return self.name != "epsilon" and self.name in cls.mentions().read
+
 
 class ActionValueAgent(ScoutingAgent, TracingAgent):
     """Keeps estimates `q` and explores around their greedy policy. A subclass adds `update`.
@@ -74,16 +77,11 @@ class ActionValueAgent(ScoutingAgent, TracingAgent):
     """Whether it learns the q of its own behaviour. If not, exploring cuts its traces."""
     _waiting_can_lead: ClassVar[bool] = False  # Whether it can reach a value first; see `Leaders`.
 
-    def __init__(self, env: Any, **settings: Any) -> None:
-        if given := [name for name in KIND_OF if settings.get(name) is not None]:
-            settings.setdefault("exploration", KIND_OF[given[0]])
-        super().__init__(env, **settings)
-
     # What a rule can use.
 
     def action_values(self, state: int) -> Floats:
         """q(state, ·), with -inf for unavailable actions."""
-        return self._estimates.row(state)
+        return self._hand_over(self._estimates.row(state))
 
     def action_value(self, state: int, action: int) -> float:
         """q(state, action)."""
@@ -171,6 +169,15 @@ class ActionValueAgent(ScoutingAgent, TracingAgent):
         return super().best_actions(states) if has_own_policy else self._greedy_in(states)
 
     # How it is put together.
+
+    def _complete(self, given: dict[str, Any]) -> dict[str, Any]:
+        settings = super()._complete(given)
+        amounts = [name for name in (*given, *settings) if name in KIND_OF]
+        if amounts := [name for name in amounts if self._is_given(name, settings)]:
+            kind = given.get("exploration", KIND_OF[amounts[0]])
+            unused = {name for name in amounts if KIND_OF[name] != kind} - given.keys()
+            return {n: v for n, v in settings.items() if n not in unused} | {"exploration": kind}
+        return settings
 
     def _assemble(self) -> None:
         if self.exploration == "optimism":

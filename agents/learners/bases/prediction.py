@@ -82,7 +82,7 @@ class PredictionAgent(TracingAgent):
         learning_rate: the step size α, a number or a schedule.
     """
 
-    stored = declare(values="_estimates")
+    stored = declare("probabilities", values="_estimates")
 
     policy = PolicySetting()
     learning_rate = ValueStepSize(

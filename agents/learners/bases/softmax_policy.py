@@ -63,7 +63,7 @@ class SoftmaxPolicyAgent(ScoutingAgent):
 
     def chances(self, state: int) -> Floats:
         """π(· | state)."""
-        return self._choices.softmax(self._actor.row(state), 1.0)
+        return self._hand_over(self._choices.softmax(self._actor.row(state), 1.0))
 
     def value(self, state: int) -> float:
         """The estimate of V(state)."""
