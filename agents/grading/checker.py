@@ -16,6 +16,8 @@ STEPS = 20_000
 CHOICE, PROBED, LATER, END = range(4)  # The states of each tiny world.
 SAFE, ONWARD = range(2)  # The actions. They differ only in the state CHOICE.
 
+UNEXPLAINED = "wrong values"
+
 Make = Callable[..., Agent]
 
 
@@ -37,6 +39,8 @@ class Probe(NamedTuple):
     remedy: str
     time_limit: int = 100
     gamma: float = GAMMA
+    later: float = 1.0  # What the state LATER pays.
+    also_wrong: float = np.nan  # What another form of the bug gives.
 
 
 LEARNS = Probe(
@@ -61,8 +65,9 @@ PROBES = {
     ),
     "ignoring gamma": Probe(
         (LATER, 0.0, False),
-        right=GAMMA,
+        right=0.4,
         wrong=1,
+        gamma=0.4,  # So that a sum over both actions does not look like this bug.
         story="pays 1 a step later",
         remedy="multiply the next state's value by `self.gamma`",
     ),
@@ -70,8 +75,17 @@ PROBES = {
         (END, -1.0, True),
         right=-1,
         wrong=0,
+        also_wrong=1,
         story="pays -1 and ends",
         remedy="use `step.reward` as it is",
+    ),
+    "losing a negative next value": Probe(
+        (LATER, 0.0, False),
+        right=-GAMMA,
+        wrong=0,
+        later=-1.0,
+        story="pays -1 a step later",
+        remedy="back up the next state's value as it is; a max must not start from 0",
     ),
 }
 
@@ -89,9 +103,10 @@ def check_agent(cls: type[Agent], *, like: type | str | None = None, **settings:
         return cls(env, **{**settings, "seed": seed, "gamma": GAMMA, **changes})
 
     found: dict[str, Any] = _departs_from(rule, make) if rule else {}
-    if evidence := _misjudges(make, LEARNS):
-        raise AgentCheckError(found | {"not learning": evidence})
-    found |= {name: _misjudges(make, probe) for name, probe in PROBES.items()}
+    if at_once := _misjudges(make, "not learning", LEARNS):
+        raise AgentCheckError(found | at_once)
+    for name, probe in PROBES.items():
+        found = _misjudges(make, name, probe) | found
     found["wrong backup"] = _backs_up_a_poor_action(make)
     found["no step size"] = _keeps_only_the_last_target(make)
     found["tie bias"] = _favours_an_action(make)
@@ -100,7 +115,8 @@ def check_agent(cls: type[Agent], *, like: type | str | None = None, **settings:
         found["engines disagree"] = _depends_on_engine(make)
         found["learning while predicting"] = _changed_by_predicting(make)
     if bugs := {name: evidence for name, evidence in found.items() if evidence}:
-        raise AgentCheckError(bugs)
+        named = {name: evidence for name, evidence in bugs.items() if name != UNEXPLAINED}
+        raise AgentCheckError(named or bugs)
 
 
 def _world(probe: Probe) -> Any:
@@ -109,24 +125,28 @@ def _world(probe: Probe) -> Any:
     table = {
         CHOICE: [safe, [(1.0, PROBED, 0.0, False)]],
         PROBED: 2 * [[(1.0, *probe.outcome)]],
-        LATER: 2 * [[(1.0, END, 1.0, True)]],
+        LATER: 2 * [[(1.0, END, probe.later, True)]],
         END: 2 * [[(1.0, END, 0.0, True)]],
     }
     mdp = MDP.from_table(table, start=np.eye(len(table))[CHOICE])
     return make_env(mdp, max_episode_steps=probe.time_limit)
 
 
-def _misjudges(make: Make, probe: Probe) -> str | None:
+def _misjudges(make: Make, bug: str, probe: Probe) -> dict[str, str]:
+    """The bug and its evidence, if any. It is named only for a value that it would give."""
     agent = make(_world(probe), gamma=probe.gamma).learn(STEPS)
-    if hasattr(agent, "values"):
-        value = agent.values[PROBED]
-        is_right = (value - (probe.right + probe.wrong) / 2) * (probe.right - probe.wrong) > 0
-        seen = f"it learned {value:.3g}"
-    else:
-        is_right = (agent.best_actions(CHOICE) == ONWARD) == (probe.right > probe.wrong)
-        seen = f"it acts as if that were {probe.wrong:g}"
     fact = f"at gamma {probe.gamma}, a state that {probe.story} is worth {probe.right:g}"
-    return None if is_right else f"{fact}, but {seen}; {probe.remedy}"
+    if not hasattr(agent, "values"):
+        if (agent.best_actions(CHOICE) == ONWARD) == (probe.right > probe.wrong):
+            return {}
+        return {bug: f"{fact}, but it acts as if that were {probe.wrong:g}; {probe.remedy}"}
+    value, apart = agent.values[PROBED], probe.wrong - probe.right
+    if -2 < (value - probe.right) / apart < 0.5:
+        return {}
+    seen = f"{fact}, but it learned {value:.3g}"
+    if np.isclose(value, [probe.wrong, probe.also_wrong], atol=abs(apart) / 4).any():
+        return {bug: f"{seen}; {probe.remedy}"}
+    return {UNEXPLAINED: f"{seen}; if it is meant to be a textbook rule, like= names the mistake"}
 
 
 def _backs_up_a_poor_action(make: Make) -> str | None:

@@ -1,7 +1,7 @@
 """How near a version of a rule comes to a table, where the log leaves some things open."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,7 +93,7 @@ class Matcher:
     def error(self, version: Version) -> float:
         return float(np.abs(self.excess(version)).max())
 
-    def fitted(self, version: Version, starts: dict[str, Sequence[float]]) -> Version:
+    def fitted(self, version: Version, starts: Mapping[str, Sequence[float]]) -> Version:
         """The version with the numbers for these fields that bring it nearest to the table."""
 
         def with_(numbers: Any) -> Version:

@@ -4,11 +4,8 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any, Literal, TypeVar, overload
 
-import numpy as np
 import pandas as pd
 
-from gridworld_env import MDP
-from gridworld_env.inspection import why_not_plannable
 from gridworld_env.sources import Source
 
 from ..learners.bases.prediction import policy_table
@@ -101,18 +98,6 @@ class Replayed:
         paid = pd.concat(pd.Series(steps.rewards, steps.next_states) for steps in ends)
         means: dict[Any, float] = paid.groupby(level=0).mean().to_dict()
         return means
-
-    @property
-    def matches_world(self) -> bool:
-        """Whether every recorded reward is one that the world can pay in that state."""
-        if why_not_plannable(self.agent.env):
-            return True
-        mdp = MDP.from_env(self.agent.env)
-        states = np.arange(mdp.n_states).repeat(np.diff(mdp.offsets[:: mdp.n_actions]))
-        noisy = states[:0] if mdp.reward_noise is None else states[mdp.reward_noise > 0]
-        paid = states + 1j * mdp.rewards.astype(np.float32)
-        pairs = (pd.unique(s.states + 1j * s.rewards.astype(np.float32)) for s in self._pieces)
-        return all((np.isin(seen, paid) | np.isin(seen.real, noisy)).all() for seen in pairs)
 
 
 def replayed(

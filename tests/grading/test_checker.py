@@ -90,6 +90,9 @@ Min = q_learner(lambda q, step: q[step.next_state].min())
 Mean = q_learner(lambda q, step: q[step.next_state].mean())
 SameAction = q_learner(lambda q, step: q[step.next_state, step.action])
 Absolute = q_learner(reward=abs)
+Sum = q_learner(lambda q, step: q[step.next_state].sum())
+FromZero = q_learner(lambda q, step: max(0, *q[step.next_state]))
+Quadrupled = q_learner(reward=lambda r: 4 * r)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +109,9 @@ Absolute = q_learner(reward=abs)
         (Min, "wrong backup", "gymnasium"),
         (Mean, "wrong backup", "gymnasium"),
         (SameAction, "wrong backup", "gymnasium"),
+        (Sum, "wrong backup", "gymnasium"),
+        (FromZero, "losing a negative next value", "gymnasium"),
+        (Quadrupled, "wrong values", "gymnasium"),
         (NoStepSize, "no step size", "gymnasium"),
         (Absolute, "losing the reward's sign", "gymnasium"),
         (KnowsItsEngine, "engines disagree", "auto"),

@@ -152,11 +152,9 @@ def test_a_replay_says_what_the_recording_showed(saved):
     assert np.flatnonzero(~result.visited).tolist() == [5, 9, 10, 11]
     assert result.exit_rewards == {state((4, 3)): 100, state((4, 2)): -100}
     assert not result.shows_policy
-    assert not result.matches_world
     assert replayed(saved(), policy=OPTIMAL).shows_policy
     own = replayed(record(plain(ga.QLearning), 200))
     assert own.shows_policy
-    assert own.matches_world
 
 
 @pytest.mark.parametrize("name", CONTROL)
