@@ -3,8 +3,8 @@
 The score is the exact scaled gap, 0 for an optimal policy and at most 1, as the mean over seeds.
 Each cell holds its mean over a set of worlds, and its value on the worst of them.
 
-With `--peer`, bettermdptools runs with its defaults, the same discount, and as many episodes as
-end its schedules at about 50,000 steps. Its runs are kept in build/, as they take some minutes.
+With `--peer`, bettermdptools runs on the reporting set with its defaults, the same discount, and as
+many episodes as end its schedules at about 50,000 steps. Those slow runs are kept in build/.
 """
 
 import argparse
@@ -78,14 +78,14 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--by-world", action="store_true", help="a row for each world")
-    parser.add_argument("--peer", action="store_true", help="beside bettermdptools")
+    parser.add_argument("--peer", action="store_true", help="beside bettermdptools, on one set")
     given = parser.parse_args()
     if unknown := set(given.agents) - set(CONTROLLERS):
         parser.error(f"no control agent is named {', '.join(unknown)}")
     names, options = given.agents or list(CONTROLLERS), {"seeds": given.seeds, "n_jobs": given.jobs}
     worlds = {name: world for suite in given.suites for name, world in SUITES[suite]().items()}
     if given.peer:
-        print_beside_peer(worlds, **options)
+        print_beside_peer(SUITES["reporting"](), **options)
     elif given.by_world:
         tables = {n: scaled_gaps(CONTROLLERS[n], worlds, given.steps, **options) for n in names}
         print_worlds({f"{name}, {n:,}": t[n] for name, t in tables.items() for n in given.steps})
