@@ -21,6 +21,7 @@ from gridworld_env import as_mdp, make_env
 
 from . import known_problems as problems
 from .harness import print_head, print_row
+from .intervals import interval
 
 
 class Claim(NamedTuple):
@@ -42,11 +43,7 @@ class Claim(NamedTuple):
         return all(lower.mean_high < higher.mean_low for lower, higher in pairs)
 
     def cells(self) -> tuple[str, str, str]:
-        show = partial(np.format_float_positional, precision=3, fractional=False, trim="-")
-        figures = "; ".join(
-            f"{row.Index}: {show(row.mean)} ({show(row.mean_low)} to {show(row.mean_high)})"
-            for row in self.summary.itertuples()
-        )
+        figures = "; ".join(f"{name}: {interval(row)}" for name, row in self.summary.iterrows())
         return self.text, figures, "yes" if self.holds else "NO"
 
 

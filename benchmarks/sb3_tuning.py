@@ -1,40 +1,35 @@
-"""The settings that each peer may choose from, and how it chooses."""
+"""How Stable-Baselines3's settings were chosen: `python -m benchmarks.sb3_tuning`.
 
-from collections.abc import Callable
+It prints each candidate's mean scaled gap over the second half of training. The worlds are among
+those that our defaults were chosen on.
+"""
 
-import pandas as pd
+from functools import partial
 
-from .sb3_peers import Peer
+import torch
+from stable_baselines3 import A2C, DQN
 
-TUNING_SEEDS = range(100, 103)  # Apart from those that are reported.
+import gridworld_agents as ga
 
-_DQN = {
-    "learning_rate": 5e-4,
-    "target_update_interval": 250,
-    "batch_size": 128,
-    "exploration_fraction": 0.5,
-    "exploration_final_eps": 0.2,
-}
-CANDIDATES = {
-    "DQN": [
-        Peer("DQN", _DQN),
-        Peer("DQN", _DQN | {"learning_rate": 2e-4}),
-        Peer("DQN", _DQN | {"learning_rate": 2e-3, "target_update_interval": 100}),
-        Peer("DQN", _DQN | {"exploration_fraction": 0.8, "exploration_final_eps": 0.5}),
-    ],
+WORLDS, SEEDS, STEPS = ["4x3", "bridge", "dyna-maze", "cliff"], range(100, 102), 25_000
+
+_EXPLORING = {"exploration_fraction": 0.5, "exploration_final_eps": 0.2}
+TUNED = {
+    "SB3 DQN": partial(
+        DQN, learning_rate=2e-3, batch_size=128, target_update_interval=100, **_EXPLORING
+    ),
     # Ten copies of the environment make A2C's steps far cheaper and its gradients steadier.
-    "A2C": [
-        Peer("A2C", {"learning_rate": rate, "ent_coef": entropy}, n_envs=10)
-        for rate in (3e-3, 1e-3, 1e-2)
-        for entropy in (0.01, 0.05)
-    ],
+    "SB3 A2C": partial(A2C, learning_rate=1e-3, ent_coef=0.05, n_envs=10),
+}
+GRIDS = {
+    "SB3 DQN": {"learning_rate": [5e-4, 2e-3, 8e-3]},
+    "SB3 A2C": {"learning_rate": [3e-4, 1e-3, 3e-3, 1e-2], "ent_coef": [0.01, 0.05, 0.2]},
 }
 
-
-def tune(algorithm: str, runs_of: Callable[[Peer, range], pd.DataFrame]) -> Peer:
-    """The candidate with the lowest final scaled gap, over all worlds and the tuning seeds."""
-
-    def final_gap(peer: Peer) -> float:
-        return runs_of(peer, TUNING_SEEDS).groupby(["world", "seed"])["scaled_gap"].last().mean()
-
-    return min(CANDIDATES[algorithm], key=final_gap)
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    for name, grid in GRIDS.items():
+        plan = {"grid": grid, "seeds": SEEDS, "steps": STEPS, "folder": "build/sb3"}
+        late = ga.sweep(WORLDS, {name: TUNED[name]}, **plan).query("step > @STEPS / 2")
+        gaps = late.pivot_table("scaled_gap", [*grid], "world", margins=True, observed=True)
+        print(name, gaps.round(3), sep="\n")

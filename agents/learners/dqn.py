@@ -27,12 +27,12 @@ class DQN(WithoutTraces, ActionValueAgent):
 
     stored = declare("replay", "target", "minibatch")
 
-    hidden = Setting([64, 64], widths, fixed=True)
-    learning_rate = Setting(StepDecay(1e-4, 0, half_life=30_000), schedule(), shared=1e-3)
+    hidden = Setting(32, widths, fixed=True)
+    learning_rate = Setting(StepDecay(4e-5, 0, half_life=25_000), schedule(), shared=1e-3)
     buffer_size = Setting(100_000, whole_number(1), fixed=True)
     batch_size = Setting(32, whole_number(1))
     learning_starts = Setting(100, whole_number(0))
-    train_every = Setting(4, whole_number(1))
+    train_every = Setting(8, whole_number(1), shared=4)
     target_every = Setting(100, whole_number(1))
 
     _estimates: Network

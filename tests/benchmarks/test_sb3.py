@@ -1,31 +1,84 @@
-"""A short cross-check: Stable-Baselines3 learns our environment, and is scored as we are."""
+"""Stable-Baselines3 updates as we do, and is scored as it scores itself."""
 
 import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from stable_baselines3 import A2C
 from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.monitor import Monitor
 
 import gridworld_agents as ga
-from benchmarks import sb3_peers, sb3_report
-from benchmarks.sb3_tuning import CANDIDATES
-from gridworld_agents.experiments import Scorer
+from benchmarks import sb3_report
+from benchmarks.sb3_twins import ALIKE, adopt, linear_layers
+from gridworld_agents.parts.draws import Draws
+from tests.learners.helpers import feed, step
+from tests.neural.reference import scramble
 
 WORLD = "GridWorld-4x3-v0"
 
 
-@pytest.mark.parametrize(("algorithm", "steps"), [("DQN", 5000), ("A2C", 15_000)])
-def test_peers_and_ours_both_close_most_of_the_gap(algorithm, steps, tmp_path, monkeypatch):
-    run = CANDIDATES[algorithm][0], WORLD, range(1), steps, tmp_path
-    theirs = sb3_peers.scored_runs(*run)
-    ours = ga.sweep(WORLD, ga.QLearning, seeds=1, checkpoints=theirs["step"])
-    assert theirs["step"].tolist() == list(range(2500, steps + 1, 2500))
-    for frame in theirs, ours:
-        assert 0 <= frame["scaled_gap"].iloc[-1] < 0.25
-    monkeypatch.delattr(sb3_peers, "train")  # A finished run is read back.
-    pd.testing.assert_frame_equal(sb3_peers.scored_runs(*run), theirs)
+def twins(algorithm):
+    ours = ALIKE[algorithm]["ours"](WORLD, seed=0, gamma=0.9)
+    theirs = ALIKE[algorithm]["SB3 on our network"]("MlpPolicy", gym.make(WORLD), gamma=0.9, seed=0)
+    theirs.set_logger(Logger(None, []))
+    return ours, theirs
+
+
+def tamed(network):
+    scramble(network).weights[:] *= 0.2
+    return network.weights.copy()
+
+
+def assert_same_change(network, before, modules):
+    assert np.abs(network.weights - before).max() > 1e-3
+    for matrix, layer in zip(network.matrices(), linear_layers(*modules), strict=True):
+        np.testing.assert_allclose(matrix, layer.weight.detach().T, rtol=0, atol=2e-5)
+
+
+def test_dqn_makes_their_updates_on_the_same_batches(monkeypatch):
+    (ours, theirs), rng = twins("DQN"), np.random.default_rng(0)
+    before = tamed(ours._estimates)
+    scramble(ours.target).weights[:] *= -0.3
+    adopt(ours._estimates, theirs.q_net)
+    adopt(ours.target, theirs.q_net_target)
+    for _ in range(20):  # Over three states, so that each batch holds them all.
+        (state, after), action, reward = rng.integers(3, size=2), rng.integers(4), rng.normal()
+        terminated, truncated = rng.permutation([True, False, False, False])[:2]
+        ours.replay.append(step(state, action, reward, after, terminated, truncated))
+        columns = np.array([state, after, action, reward, terminated or truncated])[:, None]
+        theirs.replay_buffer.add(*columns, [{"TimeLimit.truncated": truncated}])
+    draws, memory = Draws(0, 0), theirs.replay_buffer
+    draws.position = ours._choices.draws.position
+    monkeypatch.setattr(
+        memory, "sample", lambda size, env: memory._get_samples(ours.replay.sample(draws, size))
+    )
+    for _ in range(3):
+        ours.learn_minibatch()
+    theirs.train(gradient_steps=3, batch_size=32)
+    assert_same_change(ours._estimates, before, [theirs.q_net])
+
+
+def test_the_actor_makes_their_update_on_the_same_rollout():
+    ours, theirs = twins("A2C")
+    policy, before = theirs.policy, tamed(ours._actor)
+    actor = policy.mlp_extractor.policy_net, policy.action_net
+    tamed(ours._estimates)
+    ours._estimates.scale = 1.0
+    adopt(ours._actor, *actor)
+    adopt(ours._estimates, policy.mlp_extractor.value_net, policy.value_net)
+    states, actions, rewards = [8, 4, 4, 0, 1, 2], [0, 3, 0, 1, 1], [1.0, -2.0, 0.5, 0.0, 3.0]
+    with torch.no_grad():
+        values = policy.predict_values(torch.tensor(states))
+    for row in zip(states, actions, rewards, strict=False):
+        value = values[theirs.rollout_buffer.pos]
+        theirs.rollout_buffer.add(*map(np.atleast_1d, row), np.zeros(1), value, torch.zeros(1))
+    theirs.rollout_buffer.compute_returns_and_advantage(values[-1], np.zeros(1))
+    theirs.train()
+    feed(ours, *map(step, states, actions, rewards, states[1:]))
+    assert_same_change(ours._actor, before, actor)
 
 
 def test_the_exact_score_is_what_their_own_evaluation_samples():
@@ -33,17 +86,19 @@ def test_the_exact_score_is_what_their_own_evaluation_samples():
     env = gym.make(WORLD, max_episode_steps=10, step_reward=-0.5, slip=0.6)
     env.reset(seed=0)
     returns, _ = evaluate_policy(model, Monitor(env), 200, return_episode_rewards=True)
-    exact = Scorer(env).expected_return(model.predict(np.arange(12), deterministic=True)[0])
+    exact = ga.Scorer(env).expected_return(model.predict(np.arange(12), deterministic=True)[0])
     assert np.mean(returns) == pytest.approx(exact, abs=4 * np.std(returns) / 200**0.5 + 1e-6)
 
 
-def test_a_match_counts_only_from_where_it_lasts():
-    def curve(agent, gaps, seconds):
-        columns = {"step": [1, 2, 3, 4], "gap": gaps, "seconds": np.arange(1, 5) * seconds}
-        return pd.DataFrame({"world": "w", "agent": agent, "seed": 0, **columns})
-
-    theirs = curve("peer", [3, 1, 1, 1], seconds=30)
-    ours = pd.concat([curve("fast", [0, 2, 1, 0], seconds=1), curve("stuck", [0, 0, 0, 2], 1)])
-    row = sb3_report.times_to_match(theirs, ours).splitlines()[-1]
-    assert row == "| w | peer | 1 | 120 (60) | 3 steps, 3 s: 40x (20x) | not by 4 steps |"
-    assert sb3_report.peer_wins(theirs, ours).endswith("\n- w: peer beats stuck")
+def test_the_report_gives_each_agents_last_scores_and_mean_seconds(tmp_path, capsys):
+    runs = pd.DataFrame({"seed": [0, 0, 1, 1], "step": [1, 2, 1, 2], "seconds": [1, 2, 3, 6]})
+    runs = runs.assign(gap=[9, 1, 9, 1], regret=[1, 7, 1, 7], scaled_gap=[1, 0.5, 1, 0.5])
+    both = pd.concat([runs.assign(agent="peer"), runs.assign(agent="we", compiled_seconds=0.25)])
+    sb3_report.report(both.assign(algorithm="DQN"), both.assign(world="w"), tmp_path)
+    lines = capsys.readouterr().out.splitlines()
+    assert "| DQN | peer | 1 (1 to 1) | 7 (7 to 7) |" in lines
+    assert lines[-2:] == [
+        "| peer | 0.5 (0.5 to 0.5) | 4 |  |",
+        "| we | 0.5 (0.5 to 0.5) | 4 | 0.25 |",
+    ]
+    assert {path.name for path in tmp_path.iterdir()} == {"sb3.png", "sb3-alike.png"}
