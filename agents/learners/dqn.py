@@ -1,6 +1,7 @@
 """The deep Q-network (Mnih et al., 2015)."""
 
 import copy
+import math
 
 import numpy as np
 
@@ -23,9 +24,10 @@ class DQN(WithoutTraces, ActionValueAgent):
         buffer_size, batch_size: how many steps it remembers, and draws for an update.
         learning_starts, train_every: the steps before the first update, and between two.
         target_every: the steps between two copies of q to q⁻.
+        normalize: also keeps max q⁻ under the best return that the rewards seen allow.
     """
 
-    stored = declare("replay", "target", "minibatch")
+    stored = declare("replay", "target", "minibatch", "best_step", "best_end")
 
     hidden = Setting(32, widths, fixed=True)
     learning_rate = Setting(StepDecay(4e-5, 0, half_life=25_000), schedule(), shared=1e-3)
@@ -45,9 +47,14 @@ class DQN(WithoutTraces, ActionValueAgent):
             network, {id(x): x for x in (network.legal, network.input_rows)}
         )
         self.replay, self.minibatch = self.new_buffer(self.buffer_size), Minibatch(network)
+        self.best_step = self.best_end = 0.0  # The best rewards that went on, and that ended.
 
     def update(self, step: Step) -> None:
         self.replay.append(step)
+        if step.terminated:
+            self.best_end = max(self.best_end, step.reward)
+        else:
+            self.best_step = max(self.best_step, step.reward)
         steps = self.steps + 1
         if steps > self.learning_starts and steps % self.train_every == 0:
             self.learn_minibatch()
@@ -58,9 +65,11 @@ class DQN(WithoutTraces, ActionValueAgent):
         replay, size = self.replay, self.after(self.learning_rate, self.episodes)
         batch = replay.sample(self._choices.draws, self.batch_size)
         future = self.minibatch.best_values(self.target, replay.next_states[batch])
-        targets = replay.rewards[batch] + self.gamma * np.where(
-            replay.terminated[batch], 0.0, future
-        )
+        future = np.where(replay.terminated[batch], 0.0, np.minimum(future, self.ceiling()))
+        targets = replay.rewards[batch] + self.gamma * future
+        if self._is_impatient:
+            for i in range(len(batch)):
+                targets[i] -= self._toll(replay.step_at(batch[i]), targets[i])
         states, actions, before = replay.states[batch], replay.actions[batch], future
         if self.watcher.watches:
             before = np.array([self.action_value(states[i], actions[i]) for i in range(len(batch))])
@@ -69,3 +78,10 @@ class DQN(WithoutTraces, ActionValueAgent):
             for i in range(len(batch)):
                 after = self.action_value(states[i], actions[i])
                 self._report(replay.step_at(batch[i]), before[i], targets[i], size, after)
+
+    def ceiling(self) -> float:
+        """Without one, a maximum over noisy values can raise them for ever where γ is near 1."""
+        if not self._estimates.normalize or (self.gamma == 1 and self.best_step > 0):
+            return math.inf
+        on_the_way = self.best_step / (1 - self.gamma) if self.best_step > 0 else 0.0
+        return max(on_the_way + self.best_end, self.initial_value)
