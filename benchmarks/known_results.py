@@ -172,8 +172,10 @@ def prioritized_sweeping(seeds: int) -> Result:
         runs = by_episode(world, agents, seeds, 60, **settings)
         # Solved: the greedy path is at most a fifth longer than the shortest.
         best = ga.value_iteration(world).start_value
-        runs = runs[(best - runs["gap"] >= best**1.2) | (runs["episode"] == 60)]
-        first = runs.groupby(["agent", "seed"], observed=True)["updates"].first().reset_index()
+        solved = runs[best - runs["gap"] >= best**1.2]
+        first = solved.groupby(["agent", "seed"], observed=True)["updates"].first().reset_index()
+        if len(first) < len(agents) * seeds:
+            raise RuntimeError(f"only {first['agent'].value_counts().to_dict()} solved the maze")
         frames.append(first.assign(step=np.count_nonzero(~world.walls)))
     text = "Prioritized sweeping needs far fewer updates (to solve the maze of 423 cells)"
     axes = {"xlabel": "cells", "xscale": "log", "yscale": "log"}
@@ -265,7 +267,7 @@ def draw(results: dict[str, Result], path: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.known_results", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(EXPERIMENTS)}")
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--plot", metavar="FILE", help="save the figures")
     given = parser.parse_args()
     if unknown := set(given.names) - set(EXPERIMENTS):

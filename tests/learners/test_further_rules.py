@@ -140,6 +140,15 @@ def test_dqn_bootstraps_from_its_older_copy():
     assert [target for _, target in seen] == approx(expected)
 
 
+def test_dqn_by_default_keeps_its_targets_under_what_the_rewards_allow():
+    steps = step(0, UP, 2, 1), step(1, UP, -9, 2), step(2, UP, 5, 3, True)
+    assert feed(build(ga.DQN, gamma=0.5), *steps).ceiling() == 2 / (1 - 0.5) + 5
+    assert feed(build(ga.DQN, gamma=1), *steps[1:]).ceiling() == 5
+    assert feed(build(ga.DQN, gamma=1), *steps).ceiling() == np.inf
+    assert feed(build(ga.DQN, gamma=0.5, learning_rate=1e-3), *steps).ceiling() == np.inf
+    assert ga.DQN("cliff", seed=0).learn(20_000).values[36] < 0
+
+
 def test_advantage_actor_critic():
     settings = {"learning_rate": 1, "value_learning_rate": 0, "entropy_bonus": 0.5}
     agent = build(ga.NeuralActorCritic, n=2, gamma=0.5, hidden=1, **settings)
