@@ -8,7 +8,8 @@ import sys
 from .harness import COLUMNS, print_head, print_row
 
 RATIOS = ("environment", "vector", "learning", "sweeps", "planning")  # In speed_NAME.py.
-REPORTS = ("costs", "quality", "sb3", "known_results", "cartpole")  # Each prints its own tables.
+# Each of these prints its own tables.
+REPORTS = ("costs", "speed_recordings", "quality", "sb3", "known_results", "cartpole")
 NAMES = RATIOS + REPORTS
 
 if __name__ == "__main__":

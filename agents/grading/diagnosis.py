@@ -10,7 +10,7 @@ from ..planning.arrays import Floats
 from ..recordings.names import Names
 from .matching import DOUBLE, Known, Matcher, Range, bounds
 from .mistakes import DISCOUNTS, ENDS, TARGETS, Mistake, mistakes_in
-from .report import NO_KNOWN_MISTAKE, Report, explained, untested
+from .report import NO_KNOWN_MISTAKE, Report, explained, suspected, untested
 from .updates import EPSILON_GREEDY, MAX, MIN
 from .versions import NEXT_ACTION, ONE_OVER_N, Steps, Version
 
@@ -280,9 +280,12 @@ class Diagnosis:
             f"{entry} is {'missing' if np.isnan(given) else format(given, '.8g')}, not "
             f"{expected[state, action]:.8g}. "
         )
-        found += (
-            explained([m[:2] for m in mistakes]) if mistakes else NO_KNOWN_MISTAKE + self._hint()
-        )
+        if not mistakes:
+            found += NO_KNOWN_MISTAKE + self._hint()
+        elif isinstance(self.version.initial, Range):
+            found += suspected([mistake[:2] for mistake in mistakes])
+        else:
+            found += explained([mistake[:2] for mistake in mistakes])
         found_names = tuple(mistake.name for mistake in mistakes)
         return Report(False, found, found_names, (), float(worst.max()), self._expected())
 

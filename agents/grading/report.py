@@ -45,8 +45,18 @@ def explained(mistakes: Sequence[tuple[str, str]]) -> str:
     """The sentences about mistakes that each give the table, from their names and remedies."""
     if len(mistakes) == 1:
         return "It is the table that this mistake gives: {}. {}.".format(*mistakes[0])
-    listed = "".join(f"\n- {name}. {remedy}." for name, remedy in mistakes)
-    return f"Each of these mistakes gives this table; the data cannot tell them apart:{listed}"
+    opening = "Each of these mistakes gives this table; the data cannot tell them apart:"
+    return opening + _listed(mistakes)
+
+
+def suspected(mistakes: Sequence[tuple[str, str]]) -> str:
+    """The same, for mistakes whose bounds hold the table, as those of others may too."""
+    opening = "Its start is unknown (give initial_value= to be sure), but it could come from:"
+    return opening + _listed(mistakes)
+
+
+def _listed(mistakes: Sequence[tuple[str, str]]) -> str:
+    return "".join(f"\n- {name}. {remedy}." for name, remedy in mistakes)
 
 
 def untested(names: Sequence[str]) -> str:

@@ -418,3 +418,12 @@ def test_what_a_function_returns_by_mistake_is_named(table, cause):
     control(env := recorded(), "q", episodes=2)
     with pytest.raises(ValueError, match=cause):
         ga.grade(env, table)
+
+
+def test_from_an_unknown_start_a_mistake_is_only_suspected():
+    start = RNG(1).normal(size=(12, 4)) / 100
+    least = lambda v: toward(v, v.r + GAMMA * v.q[v.s2].min() * (not v.end))  # noqa: E731
+    q = control(env := recorded(), "q", start.copy(), update=least)
+    assert "could come from:\n- the min" in ga.grade(env, q, **GIVEN).diagnosis
+    sure = ga.grade(env, q, initial_value=start, **GIVEN)
+    assert "this mistake gives: the min" in sure.diagnosis
