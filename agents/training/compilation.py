@@ -58,7 +58,8 @@ class Compilation:
 
     def attempt(self, call: Call) -> bool:
         """Get the machine code, and return whether there is any."""
-        if self.is_refused or DISABLED or (call.thing.is_brief and call.has_users_code):
+        self.is_refused |= call.thing.is_brief and call.has_users_code  # A relay cannot undo it.
+        if self.is_refused or DISABLED:
             return False
         try:
             call.open()

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from gridworld_env.jit import interpreted
+
 from ..compiling import Call
 from ..parts.step import NO_ACTION, UNKNOWN
 from .compilation import has_users_code
@@ -39,14 +41,19 @@ class Relay(Engine):
         self.action[0], self.chance = self.decide(state)
 
     def run_compiled(self, call: Call, last_step: int, last_episode: int) -> None:
+        with interpreted(not self.agent.computes_heavily):  # For any steps that Python takes.
+            if call.has_users_code:  # A callback has brought it in.
+                self.engine.run(last_step, last_episode)
+            else:
+                self.serve(call, last_step, last_episode)
+
+    def serve(self, call: Call, last_step: int, last_episode: int) -> None:
         """Do what the `engine`'s own `run` does.
 
         Meanwhile the agent's numbers are in the machine code's record. An environment that looks
         at the agent must not find stale ones, so they are given back, and plain Python goes on.
         """
         engine, agent, tally = self.engine, self.agent, self.tally
-        if call.has_users_code:  # As by a callback or a patch. Its calls could not be undone.
-            return engine.run(last_step, last_episode)
         steps, episodes = last_step - tally.steps, last_episode - tally.episodes
         reward: Any = self.reward.data
         cls: Any = type(agent)

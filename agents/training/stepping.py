@@ -25,8 +25,10 @@ class GymnasiumEngine(Engine):
     def __init__(self, agent: "Agent", draws: Draws, masks: bool) -> None:
         super().__init__(agent)
         self.env, self.draws, self.masks = agent.env, draws, masks
+        # At hand, since a look at the agent would halt a relay.
+        self.legal, self.is_finite = agent._choices.legal, agent.observations.is_finite
         encode, self.decode = agent.observations.encode, agent.actions.decode
-        self.encode = _remembering(encode) if agent.observations.is_finite else encode
+        self.encode = _remembering(encode) if self.is_finite else encode
         self.seed: int | None = None
 
     def open(self) -> None:
@@ -71,17 +73,17 @@ class GymnasiumEngine(Engine):
 
     def follow(self, state: Any, mask: Any, previous: Any = None) -> bool:
         """Keep to `mask` in `state`. Returns whether it leaves any action."""
-        agent, flags = self.agent, np.asarray(mask) != 0
-        if flags.shape != (agent.n_actions,):
+        agent, legal, flags = self.agent, self.legal, np.asarray(mask) != 0
+        if flags.shape != (legal.n_actions,):
             raise ValueError(
-                f"info['action_mask'] must have a flag for each of the {agent.n_actions} actions, "
+                f"info['action_mask'] must have a flag for each of the {legal.n_actions} actions, "
                 f"and is {mask!r}; to ignore it, pass follow_mask=False"
             )
         if not flags.any():
             return False
-        if not agent.observations.is_finite:
-            state[-len(flags) :], agent._choices.legal.restricted = flags, True
-        elif (flags != agent._choices.legal.flags[state]).any():
+        if not self.is_finite:
+            state[-len(flags) :], legal.restricted = flags, True
+        elif (flags != legal.flags[state]).any():
             # Where a mask has changed since an earlier visit, what was learned there is kept.
             is_new = state != previous and not agent.state_counts[state]
             agent._restrict(state, flags, for_good=is_new)

@@ -56,6 +56,15 @@ def test_it_gives_the_result_of_plain_python(both_ways, cls, engine):
     both_ways(work)
 
 
+def test_masks_are_followed_as_they_turn_up(both_ways):
+    def work():
+        agent = ga.QLearning(Opaque("gambler"), seed=0).learn(1).learn(0)
+        return agent.learn(3000), agent.available.tolist()
+
+    agent, _ = both_ways(work)
+    assert not agent.visit_counts[~agent.env.unwrapped.mdp.available].any()
+
+
 def test_an_environment_that_reads_and_changes_the_agent_finds_it_as_it_is(both_ways):
     def work():
         seen, calls = [], iter(range(10**6))
