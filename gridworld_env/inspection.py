@@ -146,7 +146,7 @@ def _definers(env: Env, method: str) -> list[type]:
 def _patched(env: Env) -> str | None:
     """The method, if any, that was replaced on the instance or on a class of a library's."""
     for method in METHODS:
-        if method in vars(env):
+        if method in vars(env) and not getattr(vars(env)[method], "keeps_dynamics", False):
             return method
         for cls in _definers(env, method):
             home = getattr(vars(cls)[method], "__module__", None)

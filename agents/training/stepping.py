@@ -45,7 +45,9 @@ class GymnasiumEngine(Engine):
         self.own = {name: vars(base)[name] for name in METHODS if name in vars(base)}
         for name in METHODS:
             method = self.own.get(name) or functools.partial(getattr(type(base), name), base)
-            setattr(base, name, functools.partial(_noting, self.calls, name, method))
+            noting: Any = functools.partial(_noting, self.calls, name, method)
+            noting.keeps_dynamics = name not in self.own  # So that a callback gets exact scores.
+            setattr(base, name, noting)
 
     def resume(self) -> None:
         for name in METHODS:

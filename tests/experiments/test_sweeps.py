@@ -71,6 +71,13 @@ def test_checkpoints_do_not_disturb_a_run_that_cannot_be_resumed():
         assert row.regret == Scorer(env).regret(agent.visit_counts)
 
 
+def test_a_callback_gets_exact_scores_there_too():
+    env, seen = gym.wrappers.RecordEpisodeStatistics(make_env("4x3")), []
+    agent = ga.QLearning(env, seed=0)
+    agent.learn(10, callback=lambda it: seen.append((ga.gap(it), it.regret)), every=10)
+    assert seen == [(ga.gap(agent), agent.regret)]
+
+
 def test_an_environment_without_a_table_is_scored_by_sampling():
     world = World.from_text("S . +1", slip=0, step_reward=-0.1)
     doubled = gym.wrappers.TransformReward(make_env(world), lambda reward: 2 * reward)
