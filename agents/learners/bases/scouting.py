@@ -24,7 +24,7 @@ class Scouting(Optional[Rate]):
     """The setting `scouting`, with a default that is 0 where states share features."""
 
     def __init__(self, default: Rate) -> None:
-        super().__init__(default, unless=TEXTBOOK, shared=0.0)  # type: ignore[call-overload]
+        super().__init__(default, unless=TEXTBOOK, shared=0.0)
 
     def checked(self, agent: Any, value: Any) -> Rate:
         return checked_rate(self.name, float(value) if isinstance(value, bool) else value, 1)
@@ -42,6 +42,8 @@ class ScoutingAgent(EstimatingAgent):
     stored = declare(scout="_scout")
 
     scouting = Scouting(StepDecay(1, 0.05, half_life=150_000))
+
+    _is_impatient: bool
 
     def _toll(self, step: Step, target: float) -> float:
         """What to take off `target`, so that a step which pays nothing has a slight discount.

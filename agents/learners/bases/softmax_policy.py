@@ -59,6 +59,11 @@ class SoftmaxPolicyAgent(ScoutingAgent):
         scouted=VisitDecay(1, 0.1, half_life=4),
     )
 
+    _actor_start: int
+    _critic_start: int
+    _value_updates: NDArray[Any] | None
+    _is_network: bool
+
     # What a rule can use.
 
     def chances(self, state: int) -> Floats:
