@@ -137,8 +137,8 @@ class Agent(Rule):
         return self
 
     def observe(self, step: Step) -> None:
-        """Learn from one step that somebody else chose."""
-        self._trainer.observe(self, step)
+        """Learn from one step that somebody else chose. States and actions are indices from 0."""
+        self._trainer.observe(self, self._checked(Step(*step)))
 
     def cut_episode(self) -> None:
         """Treat the unfinished episode, if any, as truncated. It does not count as finished."""
@@ -238,6 +238,21 @@ class Agent(Rule):
     @Computed
     def _trainer(self) -> Trainer:
         raise TypeError(f"{type(self).__name__}.__init__ must first call super().__init__(env)")
+
+    def _checked(self, step: Step) -> Step:
+        """An index below 0 would silently count from the end."""
+        sizes = {"action": self.n_actions}
+        if self.needs_next_action and not step.terminated:
+            sizes["next_action"] = self.n_actions
+        if self.observations.is_finite:
+            sizes |= {"state": self.n_states, "next_state": self.n_states}
+        elif np.shape(step.state) != self.observations.example.shape:
+            encode = self.observations.encode
+            step = step._replace(state=encode(step.state), next_state=encode(step.next_state))
+        for name, size in sizes.items():
+            if (index := getattr(step, name)) not in range(size):
+                raise ValueError(f"the step's {name} must be from 0 to {size - 1}, not {index!r}")
+        return step._replace(reward=checks.number("the step's reward", step.reward))
 
     def _is_given(self, name: str, settings: dict[str, Any]) -> bool:
         return settings.get(name) is not None and self._meanings().get(name, True)

@@ -1,5 +1,6 @@
 """Reads the settings `features` and `hidden`, and makes values to suit."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -19,7 +20,7 @@ KINDS_OF_FEATURES = 'an (S, d) or (S, A, d) array, a function of the observation
 
 def widths(value: Any, name: str) -> list[int]:
     """A check for the width of one layer, or for several widths."""
-    listed = value if isinstance(value, list | tuple) and value else [value]
+    listed = value if np.ndim(value) == 1 and len(value) else [value]
     # A list, because a tuple would be compiled in, and each new one would compile again.
     return [whole_number(1)(width, f"each width in {name}") for width in listed]
 
@@ -36,6 +37,10 @@ class Representation:
     def __init__(self, env: gym.Env[Any, Any], features: Any, hidden: Any) -> None:
         self.hidden = [] if hidden is None else widths(hidden, "hidden")
         self.features: Floats | None = None
+        if callable(features) and _needs_two(features):
+            raise TypeError(
+                "features takes only the observation, and may give a row for each action"
+            )
         space, n_actions = env.observation_space, Numbering(env.action_space, "action").size
         computed = bool(self.hidden) or features is not None
         self.observations: Observations
@@ -45,6 +50,11 @@ class Representation:
                     f"the states of {space} cannot be listed: features must be a function"
                 )
             self.observations = Vectors(space, n_actions, features)
+            if features and np.shape(features(self.observations.origin))[:-1] == (n_actions,):
+                raise ValueError(
+                    "features for each action need a list of the states: for a Box give one flat "
+                    "vector, for which each action has its own weights"
+                )
             self.features = np.zeros((0, self.observations.n_features))
         else:
             self.observations = finite_observations(env)
@@ -85,6 +95,12 @@ class Representation:
                 values.randomize(rng())
         values.of_states = of_states
         return values
+
+
+def _needs_two(function: Any) -> bool:
+    return inspect.isfunction(function) and (
+        function.__code__.co_argcount - len(function.__defaults__ or ()) == 2
+    )
 
 
 def _listed(given: Any, env: gym.Env[Any, Any], states: Numbering, n_actions: int) -> Floats:

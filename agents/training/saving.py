@@ -9,8 +9,6 @@ import contextlib
 import hashlib
 import inspect
 import json
-import zipfile
-import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -128,6 +126,8 @@ def _reading(path: PathLike) -> Iterator[None]:
         yield
     except KeyError as error:
         raise ValueError(f"{path} is damaged: it lacks {error}") from None
+    except (AttributeError, TypeError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from error
 
 
 def _make(cls: type["Agent"], env: Any, saved: dict[str, Any], extra: dict[str, Any]) -> "Agent":
@@ -197,7 +197,9 @@ def _read(path: PathLike) -> tuple[dict[str, Any], Arrays]:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
             header = json.loads(str(arrays.pop("header")))
             version = header["format"]
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # A damaged byte can trip any of several parsers.
             raise ValueError(f"{path} is not a saved agent, or is cut short: {error}") from None
     if version not in (1, FORMAT_VERSION):
         raise ValueError(

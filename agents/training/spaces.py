@@ -68,7 +68,8 @@ class Vectors:
         self.space, self.features, self.flags = space, features, np.ones(n_actions)
         bound = np.abs(np.array([space.low, space.high], np.float64)).max(axis=0).ravel()
         self.bounds = np.where((bound > 0) & (bound < UNBOUNDED), bound, 1.0)
-        self.example = self.encode(np.zeros(space.shape).clip(space.low, space.high))
+        self.origin = np.zeros(space.shape).clip(space.low, space.high)
+        self.example = self.encode(self.origin)
         self.n_features = len(self.example) - n_actions
 
     def encode(self, observation: Any) -> Any:

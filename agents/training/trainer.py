@@ -66,7 +66,7 @@ class Trainer(Part):
             return "gymnasium"
         if self.choice == "auto" and has_users_code(agent) and not self.is_running:
             agent._refresh()
-            self.compilation.attempt(Call(self.engine_for(agent)))
+            self.compilation.from_the_start(Call(self.engine_for(agent)), 0)
         return "gymnasium" if self.compilation.is_refused else "compiled"
 
     def engine_for(self, agent: "Agent") -> Engine:

@@ -7,6 +7,7 @@ import random
 from collections import OrderedDict, defaultdict, namedtuple
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gridworld_agents as ga
@@ -189,3 +190,42 @@ def test_what_a_rule_keeps_comes_back_as_it_was(tmp_path):
     agent.things.append(agent.things)
     with pytest.raises(TypeError, match=r"agent\.things, which holds itself"):
         agent.save(tmp_path / "agent.npz")
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ((-1, 0, 0.0, 4, False, False, 0), "state must be from 0 to 11, not -1"),
+        ((8, 0, np.nan, 4, False, False, 0), "reward"),
+        ((8, 0, 0.0, 4, False, False), "next_action must be from 0 to 3"),
+    ],
+)
+def test_a_bad_step_is_refused_before_it_is_learned(step, message):
+    agent = ga.Sarsa("4x3")
+    with pytest.raises(ValueError, match=message):
+        agent.observe(step)
+    assert agent.steps == 0
+
+
+def test_a_box_is_observed_as_predict_takes_it():
+    agent = ga.QLearning("CartPole-v1", features=lambda x: x[:1] + 1, learning_rate=0.5)
+    agent.observe((np.zeros(4), 1, 1.0, np.zeros(4), True, False))
+    assert agent.weights.tolist() == [[0, 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("world", "features", "message"),
+    [
+        ("4x3", lambda state, action: [state, action], "takes only the observation"),
+        ("CartPole-v1", lambda x: np.stack([x, -x]), "for each action need a list"),
+    ],
+)
+def test_features_of_an_action_in_another_form_are_refused(world, features, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        ga.Sarsa(world, features=features)
+
+
+def test_features_from_a_frame_are_saved(tmp_path):
+    agent = ga.QLearning("4x3", features=pd.DataFrame(np.eye(12)), hidden=np.array([3]), **PLAIN)
+    resumed, unbroken = resumed_and_unbroken(agent, tmp_path)
+    assert np.array_equal(resumed.q, unbroken.q)

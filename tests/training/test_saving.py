@@ -216,3 +216,16 @@ def test_a_users_agent_is_saved_whole_or_not_at_all(path):
     agent.notes = object()
     with pytest.raises(TypeError, match=r"cannot save agent\.notes, of the type object"):
         agent.save(path)
+
+
+def test_a_damaged_byte_is_refused_or_harmless(path):
+    agent = build(ga.QLearning, engine="gymnasium").learn(50)
+    agent.save(path)
+    whole, refused = path.read_bytes(), 0
+    for place in range(0, len(whole), 29):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x11]) + whole[place + 1 :])
+        try:
+            assert_same(ga.load(path, "4x3"), agent)
+        except ValueError:
+            refused += 1
+    assert refused > 0

@@ -82,11 +82,9 @@ class EstimatingAgent(Agent):
 
     def _settings_to_save(self) -> dict[str, Any]:
         listed = self._means_ours("features") and self.observations.is_finite
-        return (
-            {"features": self._representation.features}
-            if listed and callable(self.features)
-            else {}
-        )
+        if listed and not isinstance(self.features, str | None):
+            return {"features": self._representation.features}
+        return {}
 
     def _refuse_box(self, what: str) -> None:
         if not self.observations.is_finite:
