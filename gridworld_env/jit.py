@@ -38,7 +38,7 @@ class Kernel:
         self, function: Callable[..., Any], also_built_from: Iterable[str] = (), keep: bool = True
     ) -> None:
         functools.update_wrapper(self, function)
-        self.function, self.keep = function, keep
+        self.function, self.keep, self.title = function, keep, function.__name__.strip("_")
         self.plain = np.errstate(all="ignore")(function)  # Machine code does not warn either.
         modules = sorted(_with_imports({function.__module__, *also_built_from}))
         digest = hashlib.sha256(b"".join(map(source_digest, modules))).hexdigest()[:16]

@@ -84,7 +84,7 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
         _DiskCache.is_compiling = True
         self.scope.callback(setattr, _DiskCache, "is_compiling", False)
         for announce in jit.announcers[-1:]:
-            self.scope.enter_context(announce(self.kernel.function.__name__))
+            self.scope.enter_context(announce(self.kernel.title))
         self.scope.enter_context(event.install_listener("numba:run_pass", _BetweenPasses()))
         if gc.isenabled():  # Compiling makes many objects, and collecting them as it goes is slow.
             gc.disable()

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import threading
 import weakref
 from collections.abc import Callable
@@ -33,6 +34,7 @@ class Program:
         )
         self.loaded: Callable[[int, int, int], None] | None = None
         self.failure: CompileError | None = None
+        self.claim = threading.Lock()  # Held for whichever process is compiling it.
         run = self
 
         def entry(address: int, first: int, second: int) -> None:
@@ -54,7 +56,8 @@ class Program:
             raise CompileError(str(self.failure), self.failure.reason)
         if self.loaded is None:
             try:
-                self.loaded = self.kernel.for_arguments(0, 0, 0)
+                with self.claim:
+                    self.loaded = self.kernel.for_arguments(0, 0, 0)
             except CompileError as error:
                 self.failure = CompileError(str(error), error.reason)
                 raise CompileError(str(error), error.reason) from None
@@ -69,9 +72,21 @@ _by_reach: weakref.WeakKeyDictionary[Reach, dict[Any, Program]] = weakref.WeakKe
 _choosing = threading.Lock()
 
 
+def _drop_claims() -> None:
+    """A forked process has none of the threads that would release them."""
+    for program in _by_digest.values():
+        program.claim = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_drop_claims)
+
+
 def program_for(record: Record) -> Program:
     """The program that can run `record`."""
-    return program_of(record.reach, record.layouts)
+    program = program_of(record.reach, record.layouts)
+    program.kernel.title = record.parts[0].title_for_progress()
+    return program
 
 
 def program_of(reach: Reach, layouts: tuple[Layout, ...]) -> Program:

@@ -26,6 +26,10 @@ class Compilable:
     counts_from_zero: ClassVar[bool] = False  # Its methods index with no negative variable.
     is_brief: ClassVar[bool] = False  # Its `run` is too short to be worth letting go of the GIL.
 
+    def title_for_progress(self) -> str:
+        """What users are told is being compiled."""
+        return type(self).__name__
+
 
 class CompileError(TypeError):
     """Some code cannot be compiled, or would not mean the same if it were.

@@ -5,13 +5,13 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from typing import IO, cast
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from gridworld_env import jit
 
-from .call import program_for, program_of
+from .call import Program, program_for, program_of
 from .objects import Compilable, CompileError
 from .reach import Reach
 from .records import Record
@@ -20,15 +20,17 @@ LEAST_SHARE = 2  # Starting a process takes as long as compiling one or two obje
 
 
 def compile_side_by_side(
-    things: Iterable[Compilable],
+    now: Sequence[Compilable],
+    later: Sequence[Compilable] = (),
     done: Callable[[], object] = lambda: None,
     cores: int | None = None,
-) -> None:
-    """Get the machine code for all `things`, and call `done` after each. Failures are kept quiet.
+) -> bool:
+    """Get the machine code for `now`, and call `done` after each. Failures are kept quiet.
 
-    Other processes hand theirs over through the disk cache. What they fail to is compiled here.
+    Other processes begin with the last of `later`, and hand over through the disk cache. Returns
+    whether they are still at work. Without any, `later` is compiled now.
     """
-    records = [] if jit.DISABLED else list(map(Record, things))
+    records = [] if jit.DISABLED else list(map(Record, [*now, *later]))
     programs = list(map(program_for, records))
     missing = {
         program: record
@@ -40,44 +42,45 @@ def compile_side_by_side(
         from joblib import cpu_count
 
         cores = cpu_count() if len(missing) >= 2 * LEAST_SHARE else 1
-    count = max(1, min(cores, len(missing) // LEAST_SHARE))
-    shares = [list(missing)[first::count] for first in range(count - 1)]
-    with contextlib.ExitStack() as stack:
-        helpers = [stack.enter_context(_helper([missing[p] for p in share])) for share in shares]
-        helper_of = {
-            p: helper for share, helper in zip(shares, helpers, strict=True) for p in share
-        }
-        for program in sorted(programs, key=helper_of.__contains__):
-            while program in helper_of and not program.kernel.is_cached:
-                if not helper_of[program].readline():
+    orders = reversed(list(missing.items()))  # Shared, so each is taken once.
+    helpers = [
+        threading.Thread(target=_help, args=(orders,), daemon=True)
+        for _ in range(min(cores, len(missing) // LEAST_SHARE) - 1)
+    ]
+    for helper in helpers:
+        helper.start()
+    for program in programs[: len(now)] if helpers else programs:
+        with contextlib.suppress(CompileError):
+            program.load()
+        done()
+    return any(helper.is_alive() for helper in helpers)
+
+
+def _help(orders: Iterator[tuple[Program, Record]]) -> None:
+    """Have a process compile what nobody has begun. What it fails at is left to `load`."""
+    command = [sys.executable, "-P", "-c", f"import {__name__} as it; it._serve()"]
+    paths = {"PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path)}
+    pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with (
+        contextlib.suppress(Exception),
+        subprocess.Popen(command, env=os.environ | paths, bufsize=0, **pipes) as process,
+    ):
+        helper: Any = process
+        for program, record in orders:
+            if not program.loaded and program.claim.acquire(blocking=False):
+                try:
+                    order = record.reach.classes, record.reach.held, record.layouts
+                    helper.stdin.write(pickle.dumps(order))
+                    helper.stdout.readline()
+                finally:
+                    program.claim.release()
+                if not program.kernel.is_cached:  # There may be no cache that can be written to.
                     break
-            with contextlib.suppress(CompileError):
-                program.load()
-            done()
-
-
-@contextlib.contextmanager
-def _helper(records: list[Record]) -> Iterator[IO[bytes]]:
-    """A process that compiles these, and writes a line after each."""
-    with tempfile.TemporaryFile() as orders:
-        pickle.dump([(r.reach.classes, r.reach.held, r.layouts) for r in records], orders)
-        orders.seek(0)
-        command = [sys.executable, "-P", "-c", f"import {__name__} as it; it._serve()"]
-        paths = {"PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path)}
-        with subprocess.Popen(
-            command,
-            stdin=orders,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | paths,
-        ) as process:
-            try:
-                yield cast(IO[bytes], process.stdout)
-            finally:
-                process.kill()
 
 
 def _serve() -> None:
-    for classes, held, layouts in pickle.load(sys.stdin.buffer):
+    """It ends with an error when its input does."""
+    while True:
+        classes, held, layouts = pickle.load(sys.stdin.buffer)
         program_of(Reach(classes, held), layouts).load()
         print(flush=True)

@@ -17,6 +17,7 @@ from .setups import Setup
 
 STEPS_WORTH_COMPILING = SECONDS_TO_COMPILE * PLAIN_STEPS_PER_SECOND
 HEAVY_STEP = 10  # A network's step takes at least this many of a table's.
+HEAD_START = 20  # The seeds by which single runs lead, while the code for batches is compiled.
 STEPS_IN_A_BATCH = 100_000_000  # An interruption loses the batches that are under way.
 
 
@@ -49,7 +50,8 @@ def prepare(
         jobs += [(at, Job(number, own[at : at + size], way)) for at in range(0, len(own), size)]
     if makers:
         with progress_bar("Compiling", len(makers), progress, stays=False) as advance:
-            warm_up(makers, lambda: advance(1))
+            if warm_up(makers, lambda: advance(1)):
+                jobs = [(at + HEAD_START * (job.way == "batch"), job) for at, job in jobs]
     return [job for _, job in sorted(jobs, key=lambda placed: placed[0])]
 
 

@@ -150,6 +150,9 @@ class Engine(Compilable):
         """Take an action."""
         raise NotImplementedError
 
+    def title_for_progress(self) -> str:
+        return type(self.agent).__name__
+
     def open(self) -> None:
         """Get ready to run."""
 

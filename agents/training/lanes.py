@@ -56,15 +56,22 @@ def has_lanes(agent: Agent, total_steps: int) -> bool:
     return True
 
 
-def warm_up(makers: Iterable[Maker], done: Callable[[], object] = lambda: None) -> None:
-    """Compile, side by side, what each of these agents will need for a sweep."""
-    things: list[Compilable] = []
+def warm_up(makers: Iterable[Maker], done: Callable[[], object] = lambda: None) -> bool:
+    """Compile, side by side, what each of these agents will need for a sweep.
+
+    Runs that cannot take turns keep Python busy, so other processes may meanwhile go on compiling
+    for the rest. Returns whether they do.
+    """
+    single: list[Compilable] = []
+    in_turns: list[Compilable] = []
     for agent in (make(0) for make in makers):
-        if agent._trainer.choice != "gymnasium" and agent._trainer.follows_table():
-            things.append(_example(agent) or agent._trainer.engine_for(agent))
-        else:
+        if agent._trainer.choice == "gymnasium" or not agent._trainer.follows_table():
             done()
-    compile_side_by_side(things, done)
+        elif turns := _example(agent):
+            in_turns.append(turns)
+        else:
+            single.append(agent._trainer.engine_for(agent))
+    return compile_side_by_side(single or in_turns, in_turns if single else [], done)
 
 
 def train_seeds(

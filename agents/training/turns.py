@@ -96,6 +96,9 @@ class Turns(Compilable):
                 in_copy(self.lane, runs[turn]).move()
         self.busy = busy
 
+    def title_for_progress(self) -> str:
+        return self.lane.engine.title_for_progress()
+
     def reach_mark(self, turn: int, busy: int, count: int) -> int:
         """Note a checkpoint, unless the run has only begun. Returns how many are still busy."""
         lane = in_copy(self.lane, self.runs[turn])

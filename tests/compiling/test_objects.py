@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 import subprocess
 import sys
 import types
@@ -251,3 +252,21 @@ def test_a_retry_works_after_ctrl_c_in_the_middle_of_a_method(monkeypatch, witho
             Call(thing).run(4, 0)
     Call(thing).run(4, 0)
     assert thing.total == 8
+
+
+def test_another_process_hands_over_what_it_has_compiled(tmp_path):
+    script = """
+import contextlib, gridworld_agents as ga
+from gridworld_agents.compiling import Call, compile_side_by_side, side_by_side
+from gridworld_env import jit
+side_by_side.LEAST_SHARE = 1
+agents = [ga.TDPrediction("4x3", policy="random", learning_rate=0.1)]
+agents.append(ga.TDPrediction("4x3", policy="random"))
+engines, here = [agent._trainer.engine_for(agent) for agent in agents], []
+with jit.announcing(lambda name: contextlib.nullcontext(here.append(name))):
+    compile_side_by_side(engines[:1], engines[1:], cores=2)
+    Call(engines[1]).run(50, 50)
+print(*here, agents[1].steps)"""
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, env=variables)
+    assert printed.split() == ["TDPrediction", "50"]
