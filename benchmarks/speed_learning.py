@@ -33,6 +33,13 @@ def seconds(steps: int, engine: str = "auto", name: str = "QLearning", wrapper: 
 
 
 def measure() -> Iterator[Comparison]:
+    for work, name, wrapper, target in (
+        ("Q-learning through an outside `reset` and `step`", "QLearning", "outside", 1.8),
+        ("`NeuralQLearning` under `coordinates`", "NeuralQLearning", "coordinates", 10),
+    ):
+        both = now_and_released(seconds, STEPS, "auto", name, wrapper)
+        yield Comparison(f"{work}, {STEPS:,} steps", "the release", *both, STEPS, target)
+
     from . import peer_bettermdptools  # The release cannot import it.
 
     runs = peer_bettermdptools.ask(WORLD, "q_learning", steps=STEPS, seeds=3, gamma=1)
@@ -41,9 +48,3 @@ def measure() -> Iterator[Comparison]:
         work = f'Q-learning, `engine="{engine}"`, {steps:,} steps'
         ours = seconds(steps, engine)
         yield Comparison(work, "bettermdptools", ours, peer_step * steps, steps, target)
-    for work, name, wrapper, target in (
-        ("Q-learning through an outside `reset` and `step`", "QLearning", "outside", 1.8),
-        ("`NeuralQLearning` under `coordinates`", "NeuralQLearning", "coordinates", 10),
-    ):
-        both = now_and_released(seconds, STEPS, "auto", name, wrapper)
-        yield Comparison(f"{work}, {STEPS:,} steps", "the release", *both, STEPS, target)
