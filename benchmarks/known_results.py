@@ -60,6 +60,11 @@ def by_episode(world: Any, agents: dict, seeds: int, episodes: int, **options: A
     return ga.sweep(world, agents, seeds=seeds, episodes=episodes, **options)
 
 
+def ladder(last: int, count: int) -> list[int]:
+    """Checkpoints that are evenly spaced on a logarithmic axis."""
+    return np.unique(np.geomspace(1, last, count).round().astype(int)).tolist()
+
+
 def cliff_walking(seeds: int) -> Result:
     """Cliff walking (example 6.6)"""
     agents = {"Q-learning": ga.QLearning, "SARSA": ga.Sarsa}
@@ -70,7 +75,7 @@ def cliff_walking(seeds: int) -> Result:
         Claim.of(earns, runs.query("episode > 100"), "episode_return", [*agents]),
         Claim.of(shorter, runs.query("episode == 500"), "gap", [*agents]),
     ]
-    return Result(runs, "episode_return", claims, {"yscale": "linear", "ylim": (-100, 0)})
+    return Result(runs, "episode_return", claims, {"ylim": (-100, 0)})
 
 
 def random_walk(seeds: int) -> Result:
@@ -99,13 +104,13 @@ def n_step_td(seeds: int) -> Result:
     agents = {f"n={n}": partial(ga.NStepTD, n=n, policy="random") for n in (1, 4, 16, 512)}
     grid = {"learning_rate": [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1]}
     runs = by_episode(problems.walk(19, reach=1), agents, seeds, 10, grid=grid)
-    runs = runs.groupby(["agent", *grid, "seed"], observed=True)["value_error"].mean().reset_index()
+    runs = runs.groupby(["agent", *grid, "seed"], sort=False)["value_error"].mean().reset_index()
     means = runs.groupby(["agent", *grid], observed=True)["value_error"].transform("mean")
     best = runs[means == means.groupby(runs["agent"], observed=True).transform("min")]
     text = "A middling n beats {}, each at its best α (RMS error over 10 episodes)"
     ends = {"one step": "n=1", "Monte Carlo": "n=512"}
     claims = [Claim.of(text.format(end), best, "value_error", ["n=4", ends[end]]) for end in ends]
-    axes = {"xlabel": "α", "xscale": "linear", "yscale": "linear", "ylim": (0.25, 0.6)}
+    axes = {"xlabel": "α", "ylim": (0.2, 0.7)}
     return Result(runs.rename(columns={"learning_rate": "step"}), "value_error", claims, axes)
 
 
@@ -116,7 +121,7 @@ def importance_sampling(seeds: int) -> Result:
     state, truth = game.state((13, 2, True)), ga.evaluate_policy(game, policy)
     agents = {w: partial(ga.OffPolicyMonteCarlo, weighting=w) for w in ("weighted", "ordinary")}
     error = {"squared error": lambda agent: (agent.values[state] - truth[state]) ** 2}
-    marks = np.unique(np.geomspace(1, 10_000, 25).round().astype(int)).tolist()
+    marks = ladder(10_000, 25)
     runs = by_episode(
         game, agents, 5 * seeds, 10_000, policy=policy, checkpoints=marks, metrics=error
     )
@@ -169,24 +174,27 @@ def prioritized_sweeping(seeds: int) -> Result:
     frames = []
     for scale in 1, 2, 3:
         world = problems.finer_dyna_maze(scale)
-        runs = by_episode(world, agents, seeds, 60, **settings)
+        runs = by_episode(world, agents, seeds, 3000, checkpoints=ladder(3000, 50), **settings)
         # Solved: the greedy path is at most a fifth longer than the shortest.
         best = ga.value_iteration(world).start_value
         solved = runs[best - runs["gap"] >= best**1.2]
-        first = solved.groupby(["agent", "seed"], observed=True)["updates"].first().reset_index()
+        first = solved.groupby(["agent", "seed"], sort=False)["updates"].first().reset_index()
         if len(first) < len(agents) * seeds:
             raise RuntimeError(f"only {first['agent'].value_counts().to_dict()} solved the maze")
         frames.append(first.assign(step=np.count_nonzero(~world.walls)))
     text = "Prioritized sweeping needs far fewer updates (to solve the maze of 423 cells)"
-    axes = {"xlabel": "cells", "xscale": "log", "yscale": "log"}
+    axes = {"xlabel": "cells", "yscale": "log"}
     return Result(pd.concat(frames), "updates", [Claim.of(text, first, "updates", [*agents])], axes)
 
 
 def state_aggregation(seeds: int) -> Result:
-    """State aggregation on 1,000 states (figures 9.1 and 9.2)"""
+    """State aggregation (figures 9.1 and 9.2)"""
     walk, groups = problems.walk(1000, reach=100), np.eye(10)[np.arange(1000) // 100]
-    agents = {"Monte Carlo": ga.MonteCarloPrediction, "TD": ga.TDPrediction}
-    settings = {"policy": "random", "features": groups, "learning_rate": 2e-4}  # The book has 2e-5.
+    agents = {  # Larger steps than the book's, so that both settle in a fifth of its episodes.
+        "Monte Carlo": partial(ga.MonteCarloPrediction, learning_rate=1e-4),
+        "TD": partial(ga.TDPrediction, learning_rate=1e-3),
+    }
+    settings = {"policy": "random", "features": groups}
     rows = [
         pd.DataFrame({"agent": name, "seed": seed, "step": range(1, 1001), "value": agent.values})
         for name, seed in itertools.product(agents, range(seeds // 5))
@@ -220,7 +228,7 @@ EXPLORERS = {
 
 
 def river_swim(seeds: int) -> Result:
-    """River swim (Osband, Russo and Van Roy, 2013)"""
+    """River swim (Osband et al., 2013)"""
     runs = ga.sweep("river-swim", EXPLORERS, seeds=seeds, steps=40_000, checkpoints=40)
     total = runs.query("agent == 'Posterior sampling'").pivot(index="seed", columns="step")[
         "regret"
@@ -260,8 +268,8 @@ def draw(results: dict[str, Result], path: str) -> None:
     for place, (name, result) in enumerate(results.items(), 1):
         ax, title = figure.add_subplot(rows, columns, place), EXPERIMENTS[name].__doc__
         ga.plots.learning_curves(result.runs, result.drawn, ax=ax, by="agent", title=title)
-        ax.set(**result.axes or {})
-    ga.plots.save(figure, path)
+        ax.set(**{"xscale": "linear", "yscale": "linear"} | (result.axes or {}))
+    figure.savefig(path, dpi=90)
 
 
 def main() -> None:
