@@ -5,6 +5,7 @@ import enum
 import functools
 import random
 from collections import OrderedDict, defaultdict, namedtuple
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -229,3 +230,15 @@ def test_features_from_a_frame_are_saved(tmp_path):
     agent = ga.QLearning("4x3", features=pd.DataFrame(np.eye(12)), hidden=np.array([3]), **PLAIN)
     resumed, unbroken = resumed_and_unbroken(agent, tmp_path)
     assert np.array_equal(resumed.q, unbroken.q)
+
+
+def test_the_next_action_is_really_taken_by_default():
+    class Chained(ga.ActionValueAgent):
+        needs_next_action = True
+
+        def update(self, step):
+            pairs.append((step.action, step.next_action, step.terminated or step.truncated))
+
+    pairs = []
+    Chained("cliff", **PLAIN).learn(300)
+    assert all(ends or chosen == taken for (_, chosen, ends), (taken, *_) in pairwise(pairs))

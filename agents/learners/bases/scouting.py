@@ -64,10 +64,14 @@ class ScoutingAgent(EstimatingAgent):
         return super()._default(setting)
 
     def _goes_its_own_way(self) -> bool:
-        """Whether a user's class says how to explore, or counts on whole episodes."""
+        """Whether a user's class says how to explore, or counts on whole episodes.
+
+        One that reads the next action is promised that it will be taken.
+        """
         cls = type(self)
         names = (name for name in ("act", "end_episode", *TEXTBOOK) if hasattr(cls, name))
-        return any(is_users(definer(cls, name)) for name in names)
+        is_promised = "next_action" in cls.mentions().read
+        return is_promised or any(is_users(definer(cls, name)) for name in names)
 
     def _wants_scout(self) -> bool:
         return bool(vars(self).get("scouting")) and self._means_ours("scouting")
