@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gridworld_env.jit import is_ours
 
 from ..compiling import Compilable
+from ..parts.part import Part
 from ..parts.step import Step
 from .own_code import is_users
 
@@ -95,7 +96,10 @@ class Writer:
             case enum.Enum() if is_own:
                 return {"member": value.name, "of": name}
             case Compilable():
-                kept = {n: v for n, v in vars(value).items() if n not in value.python_only}
+                names = {attribute: name for name, attribute in _stored(kind).items()}
+                kept = {
+                    names.get(n, n): v for n, v in vars(value).items() if n not in value.python_only
+                }
                 return {"class": class_name(kind), "attributes": named(kept)}
             case _ if is_own and _is_plain(kind):
                 return {"object": name, "attributes": named(_attributes(value))}
@@ -211,7 +215,7 @@ class Reader:
     def _fill(self, cls: type, attributes: dict[str, Any], fresh: Any) -> Any:
         thing: Any = object.__new__(cls)
         for name, value in self._each(attributes, fresh).items():
-            object.__setattr__(thing, name, value)
+            object.__setattr__(thing, _stored(cls).get(name, name), value)
         return thing
 
     def _own_class(self, name: str) -> Any:
@@ -253,6 +257,11 @@ def find_class(name: str) -> Any:
         named = [c for c in matches if getattr(sys.modules.get(c.__module__), c.__name__, 0) is c]
         return (named or matches)[-1]
     raise ValueError(f"the file holds a {name}: define or import that class before loading")
+
+
+def _stored(cls: type) -> dict[str, str]:
+    """A part that a user's rule holds, such as a buffer, also goes by its declared names."""
+    return cls.all_stored() if issubclass(cls, Part) else {}
 
 
 def _owner(array: NDArray[Any]) -> NDArray[Any]:

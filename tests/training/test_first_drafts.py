@@ -126,10 +126,13 @@ class Shares(ga.QLearning):
         self.both = np.zeros((2, 12))
         self.rows, self.dice, self.target = [self.both[0], self.both[1, ::-1]], self.rng, self.q
         self.log = self.same_log = []
+        self.recent = self.new_buffer(9)
 
     def update(self, step):
         self.rows[step.action % 2][step.state] += self.dice.random() + self.rng.random()
         self.log.append(step)
+        self.recent.append(step)
+        self.move_toward(self.recent.step(0), 0.0)
         self.move_toward(step, self.both.sum() + len(self.same_log) + self.target.max())
         if self.steps % 20 == 0:
             self.target = self.q.copy()
