@@ -11,7 +11,7 @@ from stable_baselines3 import A2C, DQN
 
 import gridworld_agents as ga
 
-WORLDS, SEEDS, STEPS = ["4x3", "bridge", "dyna-maze", "cliff"], range(100, 102), 25_000
+WORLDS, SEEDS, STEPS = ["4x3", "bridge", "dyna-maze", "cliff"], [100], 25_000
 
 _EXPLORING = {"exploration_fraction": 0.5, "exploration_final_eps": 0.2}
 TUNED = {
@@ -19,7 +19,7 @@ TUNED = {
         DQN, learning_rate=2e-3, batch_size=128, target_update_interval=100, **_EXPLORING
     ),
     # Ten copies of the environment make A2C's steps far cheaper and its gradients steadier.
-    "SB3 A2C": partial(A2C, learning_rate=1e-3, ent_coef=0.05, n_envs=10),
+    "SB3 A2C": partial(A2C, learning_rate=3e-3, ent_coef=0.01, n_envs=10),
 }
 GRIDS = {
     "SB3 DQN": {"learning_rate": [5e-4, 2e-3, 8e-3]},
