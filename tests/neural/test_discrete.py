@@ -90,7 +90,7 @@ def test_a_watcher_sees_each_estimate_before_and_after(cls):
             assert new - old == pytest.approx(step_size * (target - old), rel=0.01, abs=1e-12)
             self.count += 1
 
-    agent, check = cls("4x3", seed=5), Check()
+    agent, check = cls("4x3", seed=5, scouting=0), Check()  # So that each step has an update.
     agent.learn(episodes=3, watcher=check)
     assert check.count == agent.steps
 
