@@ -9,7 +9,7 @@ from ..parts.schedules import HorizonDecay
 from ..parts.step import Step
 from ..parts.values import Twins, Values
 from ..training.settings import Computed
-from .bases.action_values import SHARED_STEP_SIZE, ActionValueAgent
+from .bases.action_values import NETWORK_STEP_SIZE, SHARED_STEP_SIZE, ActionValueAgent
 from .bases.estimating import StepSize, WithoutTraces
 
 
@@ -21,7 +21,9 @@ class DoubleQLearning(WithoutTraces, ActionValueAgent):
     """
 
     # Each estimate gets only half of the visits.
-    learning_rate = StepSize(HorizonDecay(1, half_life=16, share=0.6), shared=SHARED_STEP_SIZE)
+    learning_rate = StepSize(
+        HorizonDecay(1, half_life=16, share=0.6), network=NETWORK_STEP_SIZE, shared=SHARED_STEP_SIZE
+    )
 
     _estimates: Twins
 

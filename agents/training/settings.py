@@ -26,7 +26,7 @@ class Setting(Generic[Value]):
     between calls to `learn`. A flag goes off when a setting that it names in `unless` is given.
 
     `network` is the default behind hidden layers, `shared` where states share features, and
-    `scouted` where a scout does the exploring.
+    `scouted` (or behind hidden layers `scouted_network`) where a scout does the exploring.
     """
 
     @overload
@@ -48,7 +48,11 @@ class Setting(Generic[Value]):
         unless: Names = (),
         **defaults: Any,
     ) -> None:
-        refuse_unknown(defaults, ("network", "shared", "scouted", "fixed", "unless"), "Setting")
+        refuse_unknown(
+            defaults,
+            ("network", "shared", "scouted", "scouted_network", "fixed", "unless"),
+            "Setting",
+        )
         by_type: dict[type, Check[Any]] = {bool: flag, int: _whole_if_possible, float: number()}
         self.default, self.fixed, self.unless = default, fixed, unless
         self.check = check or by_type.get(type(default), lambda value, _: copy.copy(value))

@@ -20,6 +20,11 @@ def test_a_far_goal_does_not_stall_control(cls):
     assert scaled_gap(cls(maze(30, 30, seed=0), seed=0).learn(3_000_000)) < 0.02
 
 
+def test_long_episodes_do_not_make_a_network_diverge():
+    agent = ga.NeuralSarsa(maze(15, 15, seed=20), seed=0).learn(200_000)
+    assert np.abs(agent.values).max() < 10
+
+
 def test_a_far_goal_does_not_stall_prediction():
     world = maze(30, 30, seed=0)
     best, start = ga.value_iteration(world), make_env(world).reset(seed=0)[0]

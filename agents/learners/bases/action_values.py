@@ -24,6 +24,8 @@ from .scouting import ScoutingAgent
 
 KIND_OF = {"epsilon": "epsilon-greedy", "temperature": "softmax", "bonus": "optimism"}
 SHARED_STEP_SIZE = VisitDecay(0.15, 0.02, half_life=500)
+# A network's step leaks into other states. From 1, it can diverge where episodes are long.
+NETWORK_STEP_SIZE = HorizonDecay(0.5, half_life=16, share=0.5)
 
 
 class Amount(Setting[Rate]):
@@ -58,7 +60,7 @@ class ActionValueAgent(ScoutingAgent, TracingAgent):
 
     learning_rate = StepSize(
         HorizonDecay(1, half_life=8, share=0.3),
-        network=HorizonDecay(0.8, half_life=8, share=0.3),
+        network=NETWORK_STEP_SIZE,
         shared=SHARED_STEP_SIZE,
     )
     exploration = Setting("epsilon-greedy", one_of(*BEHAVIOURS), fixed=True)
@@ -277,6 +279,7 @@ class OnPolicyAgent(ActionValueAgent):
         HorizonDecay(0.5, half_life=90, share=0.3),
         network=HorizonDecay(0.5, half_life=60, share=0.3),
         scouted=HorizonDecay(1, half_life=8, share=0.3),
+        scouted_network=NETWORK_STEP_SIZE,
         shared=SHARED_STEP_SIZE,
     )
     exploration = Setting(

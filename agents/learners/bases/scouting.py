@@ -60,7 +60,8 @@ class ScoutingAgent(EstimatingAgent):
         if isinstance(setting, Scouting) and self._goes_its_own_way():
             return 0.0
         if "scouted" in setting.defaults and self._wants_scout():
-            return setting.defaults["scouted"]
+            usual, hidden = setting.defaults["scouted"], self._representation.hidden
+            return setting.defaults.get("scouted_network", usual) if hidden else usual
         return super()._default(setting)
 
     def _goes_its_own_way(self) -> bool:

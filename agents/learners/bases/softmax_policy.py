@@ -23,7 +23,6 @@ NO_START = -1
 # that no choice becomes final. In a table the second is small, for a ruinous action must stay low.
 SHRINK, NETWORK_SHRINK = (0.035, 0.005), (0.003, 0.003)
 DROPPED = 0.02  # A chance below which a network need hardly push an action further down.
-NETWORK_WITH_SCOUT = VisitDecay(0.2, 0, half_life=3000)
 
 
 class SoftmaxPolicyAgent(ScoutingAgent):
@@ -49,6 +48,7 @@ class SoftmaxPolicyAgent(ScoutingAgent):
         schedule(),
         network=0.15,
         scouted=VisitDecay(0.3, 0, half_life=3000),
+        scouted_network=VisitDecay(0.2, 0, half_life=3000),
     )
     normalize = Setting(True, unless=("learning_rate",))
     value_learning_rate = Setting(
@@ -177,12 +177,6 @@ class SoftmaxPolicyAgent(ScoutingAgent):
         return super().best_actions(states)
 
     # How it is put together.
-
-    def _default(self, setting: Setting[Any]) -> Any:
-        is_ours = setting is vars(SoftmaxPolicyAgent)["learning_rate"]
-        if is_ours and self._representation.hidden and self._wants_scout():
-            return NETWORK_WITH_SCOUT
-        return super()._default(setting)
 
     def _assemble(self) -> None:
         self._actor = self._new_values(self._choices.legal, 0.0, normalize=False)
