@@ -98,7 +98,7 @@ def learning_curves(
 
 
 def convergence(
-    runs: "DataFrame | list[Iteration] | Solution | Mapping[str, Solution | ArrayLike]",
+    solutions: "DataFrame | list[Iteration] | Solution | Mapping[str, Solution | ArrayLike]",
     y: str = "residual",
     *,
     ax: Axes | None = None,
@@ -109,12 +109,12 @@ def convergence(
     It also draws the accelerated solver's residuals from a `Solution`, or from a dict of labelled
     solutions or residuals.
     """
-    named: Any = runs if isinstance(runs, Mapping) else {"accelerated solver": runs}
+    named: Any = solutions if isinstance(solutions, Mapping) else {"accelerated solver": solutions}
     if y not in PROGRESS:
         raise ValueError(f"y must be one of {', '.join(PROGRESS)}, not {y!r}")
-    if hasattr(runs, "itertuples") or isinstance(runs, list):
+    if hasattr(solutions, "itertuples") or isinstance(solutions, list):
         methods: dict[str, list[float]] = {}
-        for row in runs if isinstance(runs, list) else runs.itertuples():
+        for row in solutions if isinstance(solutions, list) else solutions.itertuples():
             methods.setdefault(str(row.method).replace("-", " "), []).append(getattr(row, y))
         named = {f"{method}, {len(rows):,} in all": rows for method, rows in methods.items()}
     elif y != "residual":
@@ -122,7 +122,7 @@ def convergence(
     given = [run.residuals if isinstance(run, Solution) else run for run in named.values()]
     if {*map(np.ndim, given)} != {1}:
         raise TypeError(
-            f"expected a Solution, a dict of them, or a frame of iterations, not {runs!r}"
+            f"expected a Solution, a dict of them, or a frame of iterations, not {solutions!r}"
         )
     place, (ax,) = _charts(ax, 1, [])
     series = [np.asarray(numbers, np.float64) for numbers in given]

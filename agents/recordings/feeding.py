@@ -18,7 +18,7 @@ def feed(
 ) -> None:
     with agent._trainer.session(agent, watcher):
         agent.cut_episode()
-        agent.offline = True
+        agent.learned_offline = True
         agent._refresh()
         with _room_for(agent, survey.longest_episode):
             try:

@@ -56,9 +56,9 @@ class Agent(Rule):
             environment's table defines the masked actions, as Taxi's does.
     """
 
-    stored = declare("offline", trainer="_trainer")
+    stored = declare(offline="learned_offline", trainer="_trainer")
     python_only: ClassVar[frozenset[str]] = frozenset(
-        {"seed", "observations", "actions", "offline"}
+        {"seed", "observations", "actions", "learned_offline"}
         | {"_trainer", "_made", "_representation", "_predictions"}
     )
 
@@ -103,7 +103,7 @@ class Agent(Rule):
         self._choices = Choices(Legal(*sizes), Draws(self.seed, AGENT))
         self._acting_in, self._is_acting, self._reports = 0, False, 0
         self._copies_rows = bool({"action_values", "chances"} & self.mentions().read)
-        self.watcher, self.offline = Watcher(), False
+        self.watcher, self.learned_offline = Watcher(), False
         for name, setting in self.declared_settings().items():
             turned_off = any(self._is_given(other, settings) for other in setting.unless)
             default = False if turned_off else self._default(setting)
@@ -295,7 +295,7 @@ class Agent(Rule):
     def _candidates(self, states: Any) -> Flags:
         """The actions that `policy` may take: after a replay, those that the log shows."""
         available: Flags = self._choices.legal.flags[states]
-        if not self.offline:
+        if not self.learned_offline:
             return available
         shown = available & (self.visit_counts[states] > 0)
         return np.where(shown.any(axis=-1, keepdims=True), shown, available)

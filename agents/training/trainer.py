@@ -93,7 +93,7 @@ class Trainer(Part):
         episodes = whole_number(0)(NEVER if episodes is None else episodes, "episodes")
         every = whole_number(1)(every, "every")
         self.refuse_while_running()
-        agent.offline &= not (steps and episodes)
+        agent.learned_offline &= not (steps and episodes)
         with self.session(agent, watcher):
             engine = self.engine_for(agent)
             with contextlib.nullcontext() if engine.compiles else _turn_at(self.env):

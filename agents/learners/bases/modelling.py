@@ -45,7 +45,7 @@ class ModellingAgent(Agent):
     @property
     def plan(self) -> Plan:
         """The solution of `model`, as it stands now."""
-        now = self.steps, self.gamma, self.offline
+        now = self.steps, self.gamma, self.learned_offline
         if now not in self._latest:
             self._latest = {now: Plan(*map(freeze, self._solve_despite_loops(self.model)))}
         return self._latest[now]

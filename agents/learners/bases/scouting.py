@@ -91,4 +91,6 @@ class ScoutingAgent(EstimatingAgent):
         elif self._scout is None:
             self._refuse_box("scouting")
             self._scout = Scout(self._choices, self._tally)
-        self._is_impatient = self._wants_scout() and self.gamma > PATIENCE and not self.offline
+        self._is_impatient = (
+            self._wants_scout() and self.gamma > PATIENCE and not self.learned_offline
+        )
