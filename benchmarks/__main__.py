@@ -7,9 +7,13 @@ import sys
 
 from .harness import COLUMNS, print_head, print_row
 
-RATIOS = ("environment", "vector", "learning", "sweeps", "planning")  # In speed_NAME.py.
+# Each of these is in speed_NAME.py, and adds rows to one table.
+RATIOS = ("environment", "mdps", "vector", "learning", "neural", "sweeps", "planning")
 # Each of these prints its own tables.
-REPORTS = ("costs", "speed_recordings", "quality", "sb3", "known_results", "cartpole")
+REPORTS = (
+    *("costs", "speed_recordings", "speed_figures", "lab"),
+    *("quality", "sb3", "known_results", "cartpole"),
+)
 NAMES = RATIOS + REPORTS
 
 if __name__ == "__main__":
