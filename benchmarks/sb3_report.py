@@ -42,9 +42,9 @@ def draw(runs: pd.DataFrame, by: str, rows: list[tuple[str, str]], path: Path) -
     panels = figure.subplots(len(rows), len(columns), squeeze=False)
     for (title, part), column in zip(columns, panels.T, strict=True):
         for (y, x), ax in zip(rows, column, strict=True):
-            ga.plots.learning_curves(part, y, x, ax, by="agent", title=title)
+            ga.plots.learning_curves(part.drop(columns=by), y, x, ax, by="agent", title=title)
             if x == "seconds":
                 ax.set(xscale="log", xlabel="CPU seconds, all through step")
-            if ax is not panels[0, -1]:
-                ax.get_legend().remove()
-    ga.plots.save(figure, path)
+            ax.get_legend().remove()
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=6)
+    figure.savefig(path, dpi=100)
