@@ -2,7 +2,7 @@
 
 At each checkpoint the likeliest actions play 20 episodes in a second environment, and the table
 gives their mean return. Random play earns about 22, the most is 500, and Gymnasium counts 475 as
-solved. The seconds are those of training alone.
+solved. The seconds are CPU time of training alone.
 """
 
 import argparse
@@ -33,9 +33,9 @@ def mean_return(agent: NeuralReinforce) -> float:
 def run(seed: int) -> Iterator[tuple[str, float]]:
     agent, seconds = NeuralReinforce(ENV_ID, seed=seed), 0.0
     for steps in CHECKPOINTS:
-        began = time.perf_counter()
+        began = time.process_time()
         agent.learn(steps - agent.steps)
-        seconds += time.perf_counter() - began
+        seconds += time.process_time() - began
         yield f"{steps:,} steps", mean_return(agent)
     yield "seconds", seconds
 

@@ -45,6 +45,7 @@ def draw(runs: pd.DataFrame, by: str, rows: list[tuple[str, str]], path: Path) -
             ga.plots.learning_curves(part.drop(columns=by), y, x, ax, by="agent", title=title)
             if x == "seconds":
                 ax.set(xscale="log", xlabel="CPU seconds, all through step")
-            ax.get_legend().remove()
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=6)
+            (legend := ax.get_legend()).remove()
+    labels = [text.get_text() for text in legend.get_texts()]
+    figure.legend(legend.legend_handles, labels, loc="outside upper center", ncols=len(labels))
     figure.savefig(path, dpi=100)

@@ -1,6 +1,6 @@
 """Stable-Baselines3's DQN and A2C on the network that our agents have, from our first weights.
 
-What then differs between a twin and our agent is the code of the algorithm, and nothing else.
+What then differs between a twin and our agent is the code of the algorithm. `ALIKE` pairs them.
 """
 
 import math
