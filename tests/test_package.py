@@ -15,7 +15,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"gridworld_env": "gridworld_env", "agents": "gridworld_agents"}
-FOLDERS = [*PACKAGES, "benchmarks", "docs", "tests"]
+FOLDERS = [*PACKAGES, "benchmarks", "docs", "examples", "tests"]
 FILES = ["CHANGELOG.md", "LICENSE", "MANIFEST.in", "README.md", "pyproject.toml"]
 DOUBLING = "from gridworld_env.jit import kernel\n@kernel\ndef double(x): return 2 * x\n"
 
@@ -99,7 +99,8 @@ def test_the_dependencies_are_what_the_source_imports():
         for module in imported - sys.stdlib_module_names - set(PACKAGES.values())
     }
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    declared = project["dependencies"] + project["optional-dependencies"]["play"]
+    extras = project["optional-dependencies"]
+    declared = project["dependencies"] + extras["lab"] + extras["play"] + extras["sb3"]
     assert needed == {requirement.partition(">=")[0] for requirement in declared}
 
 

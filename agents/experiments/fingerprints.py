@@ -65,6 +65,8 @@ def _parts(thing: Any) -> list[Any] | None:
                 return [thing.__module__, thing.__qualname__, release]
             members = [item for item in sorted(vars(thing).items()) if item[0] not in NOTES]
             return [thing.__name__, *thing.__bases__, *members]
+        case type() if thing is types.NoneType:
+            return [thing.__name__]
         case property():
             return [thing.fget, thing.fset]
         case functools.cached_property():
@@ -83,14 +85,16 @@ def _parts(thing: Any) -> list[Any] | None:
 
 def _reached(code: types.CodeType, scope: dict[str, Any]) -> Iterator[Any]:
     """The globals that `code` reads, and the modules that it imports."""
-    for instruction in dis.get_instructions(code):
+    instructions = [i for i in dis.get_instructions(code) if i.opname != "EXTENDED_ARG"]
+    for at, instruction in enumerate(instructions):
         name = instruction.argval
         if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name in scope:
             yield scope[name]
-        elif instruction.opname == "IMPORT_NAME":
-            with contextlib.suppress(ImportError, ValueError):
-                yield importlib.import_module(name)
+        elif instruction.opname == "IMPORT_NAME" and instructions[at - 2].argval:  # It is relative.
             yield sys.modules.get((scope.get("__package__") or "").partition(".")[0])
+        elif instruction.opname == "IMPORT_NAME":
+            with contextlib.suppress(ImportError):
+                yield importlib.import_module(name)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _reached(constant, scope)

@@ -92,7 +92,10 @@ def test_it_converges_to_the_exact_solution(cls):
     best = ga.value_iteration(env)
     if issubclass(cls, ga.PredictionAgent):
         top_row_and_left_column = [0, 1, 2, 3, 4, 8]
-        error = cls(env, seed=0, policy=best.policy).learn(300_000).values - best.values
+        settings = {"policy": best.policy}
+        if "behavior" in cls.declared_settings():  # Random play almost never walks the whole path.
+            settings["behavior"] = 0.8 * np.eye(4)[best.policy] + 0.05
+        error = cls(env, seed=0, **settings).learn(300_000).values - best.values
         assert np.abs(error[top_row_and_left_column]).max() < 0.02
     else:
         policies = [cls(env, seed=seed).learn(300_000).policy for seed in range(5)]

@@ -14,6 +14,8 @@ from tests.training.saved.readings import finish_episode, reading, world_of
 
 FORMAT_1 = Path(__file__).parent / "saved" / "format-1"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
+FORMAT_2 = FORMAT_1.with_name("format-2")
+EXPECTED_2 = json.loads((FORMAT_2 / "expected.json").read_text())
 
 
 @pytest.fixture
@@ -39,6 +41,13 @@ def test_files_of_format_1_open_whole_and_go_on(name, path):
         assert_reads(finish_episode(agent), name, EXPECTED[name]["later"])
     before = agent.steps
     assert agent.learn(300).visit_counts.sum() == before + 300
+
+
+@pytest.mark.parametrize("name", EXPECTED_2)
+def test_files_of_format_2_open_whole_and_go_on(name):
+    agent = ga.load(FORMAT_2 / f"{name}.npz", world_of(name), engine="gymnasium")
+    assert_reads(agent, name, EXPECTED_2[name])
+    assert agent.learn(100).steps == EXPECTED_2[name]["steps"] + 100
 
 
 def test_format_1_keeps_the_class_and_settings():
