@@ -1,6 +1,8 @@
 """Finds the command that was asked for, runs it, and turns bad input into one message."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import os
 import re
@@ -36,7 +38,9 @@ INTERRUPTED = 130  # The shell's status for Ctrl-C.
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line. It always ends by raising `SystemExit`."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # The process is ours.
+        arguments = sys.argv[1:]
+        _collect_garbage_seldom()
     os.environ["MPLBACKEND"] = "agg"  # Figures only go to files.
     try:
         with terminal.streams(), _sigterm_as_ctrl_c(), warnings.catch_warnings():
@@ -47,6 +51,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except terminal.REFUSALS as error:
         terminal.note(f"Error: {terminal.message_of(error)}")
         sys.exit(1)
+
+
+def _collect_garbage_seldom() -> None:
+    """Importing and compiling make millions of lasting objects, which each collection walks."""
+    gc.set_threshold(100_000, 50)
+    atexit.register(gc.freeze)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """Compiles several objects at once. Numba compiles one thing at a time, so this takes processes."""
 
 import contextlib
+import gc
 import os
 import pickle
 import subprocess
@@ -80,6 +81,7 @@ def _help(orders: Iterator[tuple[Program, Record]]) -> None:
 
 def _serve() -> None:
     """It ends with an error when its input does."""
+    gc.disable()  # It is short-lived, and collecting would take a good share of its time.
     while True:
         classes, held, layouts = pickle.load(sys.stdin.buffer)
         program_of(Reach(classes, held), layouts).load()

@@ -19,7 +19,7 @@ from gridworld_env.jit import Function, Kernel
 # The longest array, and the seconds, for which plain Python is the quicker way. Loading is paid for
 # once, so those are the seconds of all kernels. Compiling is paid for each, and so counts its own.
 BEFORE_LOADING = 5_000, 0.6
-BEFORE_COMPILING = 20_000, 0.5
+BEFORE_COMPILING = 20_000, 0.25
 
 is_eager = ContextVar("is_eager", default=False)
 
