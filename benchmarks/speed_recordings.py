@@ -17,7 +17,6 @@ import gridworld_agents as ga
 
 from .harness import (
     COLUMNS,
-    RELEASE,
     Comparison,
     best_seconds,
     now_and_released,
@@ -53,7 +52,7 @@ def watching() -> None:
     print_head(*COLUMNS)
     for name, target in ("trace", 10), ("record", 10), ("write_log", None):
         work = f"`{name}`, {STEPS:,} steps of Q-learning"
-        print_row(*Comparison(work, RELEASE, now[name], released[name], None, target).cells())
+        print_row(*Comparison(work, "the release", now[name], released[name], None, target).cells())
 
 
 def wrapping() -> None:
