@@ -21,6 +21,11 @@ def costly():
     return make_env(COSTLY, max_episode_steps=6)
 
 
+def test_a_rule_can_ask_what_is_available():
+    agent, home = build(ga.QLearning, costly()), COSTLY.state("home")
+    assert [agent.is_available(home, action) for action in range(3)] == [True, True, False]
+
+
 @pytest.mark.parametrize("cls", ga.AGENTS.values(), ids=list(ga.AGENTS))
 def test_every_agent_keeps_to_the_available_actions(cls, tmp_path):
     agent = build(cls, costly(), engine="gymnasium").learn(300)
