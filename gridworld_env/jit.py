@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import glob
 import hashlib
 import os
 import signal
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
+import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Announcer = Callable[[str], contextlib.AbstractContextManager[Any]]
@@ -80,17 +82,13 @@ class Kernel:
     def is_cached(self) -> bool:
         """Whether there seems to be machine code for it on disk."""
         pattern = f"{self.name}.{sys.implementation.cache_tag}.*"
-        return not DISABLED and any(any(_files(folder, pattern)) for folder in self.folders())
+        return not DISABLED and any(glob.iglob(pattern, root_dir=cache_folder()))
 
-    def folders(self) -> list[Path]:
-        """Where its machine code may be kept, best first."""
-        if not self.keep:
-            return []
-        if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-            return [Path(chosen, "gridworld")]
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        beside = Path(self.function.__code__.co_filename).parent
-        return [beside / "__pycache__", Path(home, "gridworld")]
+
+def cache_folder() -> Path:
+    """Where machine code is kept. It is outside the package, since pip would leave it behind."""
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen, "gridworld") if chosen else platformdirs.user_cache_path("gridworld", False)
 
 
 def kernel(function: Function) -> Function:
@@ -189,8 +187,3 @@ def _with_imports(modules: set[str]) -> set[str]:
 def _can_be_called(value: object) -> bool:
     """Of classes, compiled code can call only named tuples."""
     return issubclass(value, tuple) if isinstance(value, type) else callable(value)
-
-
-def _files(folder: Path, pattern: str) -> Iterator[Path]:
-    with contextlib.suppress(OSError):
-        yield from folder.glob(pattern)

@@ -18,6 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from . import jit
 
+MOST_CACHED_BYTES = 100_000_000
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SETTINGS_THAT_SHAPE_CODE = ("OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO")
 
@@ -60,20 +61,22 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
     def __init__(self, kernel: jit.Kernel) -> None:
         self.kernel = kernel
 
-    def paths(self, signature: Any, context: Any) -> list[Path]:
+    def path(self, signature: Any, context: Any) -> Path:
         versions = numba.__version__, np.__version__, context.codegen().magic_tuple()
         settings = [os.environ.get(f"NUMBA_{name}") for name in _SETTINGS_THAT_SHAPE_CODE]
         key = repr((signature, versions, settings, bool(config.BOUNDSCHECK))).encode()
         name = f"{self.kernel.name}.{sys.implementation.cache_tag}.{_checksum(key).hex()[:16]}.nbc"
-        return [folder / name for folder in self.kernel.folders()]
+        return jit.cache_folder() / name
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        for path in self.paths(signature, context):
-            with contextlib.suppress(OSError):
-                stored = path.read_bytes()
-                if stored[:32] == _checksum(stored[32:]):
-                    runtime.rtsys.initialize(context)  # Loading needs no more of Numba than this.
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(stored[32:]))
+        path = self.path(signature, context)
+        with contextlib.suppress(OSError):
+            stored = path.read_bytes()
+            if stored[:32] == _checksum(stored[32:]):
+                with contextlib.suppress(OSError):  # The folder may be read-only.
+                    path.touch()
+                runtime.rtsys.initialize(context)  # Loading needs no more of Numba than this.
+                return compiler.CompileResult._rebuild(context, *pickle.loads(stored[32:]))
         while jit.registrations:
             jit.registrations.pop(0)()
         if not _DiskCache.is_compiling:
@@ -95,15 +98,23 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
             self.scope.callback(setattr, config, "BOUNDSCHECK", 0)
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        paths = self.paths(signature, result.target_context)
-        if not paths or result.library.has_dynamic_globals:
+        if not self.kernel.keep or result.library.has_dynamic_globals:
             return
+        path = self.path(signature, result.target_context)
         stored = serialize.dumps(result._reduce())
-        for path in paths:
-            with contextlib.suppress(OSError):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(_checksum(stored) + stored)
-                return
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(_checksum(stored) + stored)
+            _evict(path.parent)
+
+
+def _evict(folder: Path) -> None:
+    """Delete the least recently used files, such as earlier releases', that exceed the limit."""
+    total = 0
+    for path in sorted(folder.glob("*.nbc"), key=os.path.getmtime, reverse=True):
+        total += path.stat().st_size
+        if total > MOST_CACHED_BYTES:
+            path.unlink()
 
 
 class _BetweenPasses(event.Listener):  # type: ignore[misc]

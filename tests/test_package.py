@@ -22,8 +22,7 @@ DOUBLING = "from gridworld_env.jit import kernel\n@kernel\ndef double(x): return
 
 def python(*arguments, cwd, **variables):
     """What a new interpreter prints."""
-    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    environment = inherited | {name: str(value) for name, value in variables.items()}
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
     command = [sys.executable, *arguments]
     return subprocess.check_output(command, cwd=cwd, env=environment, encoding="utf-8").strip()
 
@@ -104,17 +103,33 @@ def test_the_dependencies_are_what_the_source_imports():
     assert needed == {requirement.partition(">=")[0] for requirement in declared}
 
 
+def test_compiling_writes_to_the_users_cache_and_not_into_the_package(installed, tmp_path):
+    """Pip would leave such files behind, and their folder would hide an editable install."""
+    script = """
+import gridworld_agents as ga, gridworld_env, gymnasium as gym, pathlib, platformdirs
+platformdirs.user_cache_path = lambda name, *_: pathlib.Path("caches", name)
+ga.QLearning("4x3", engine="compiled").learn(10)
+gym.make_vec("GridWorld-4x3-v0", 2).reset()
+print(ga.__file__)
+"""
+    before = files_in(installed)
+    home = python("-B", "-c", script, cwd=tmp_path, PYTHONPATH=installed, NUMBA_CACHE_DIR="")
+    assert Path(home).is_relative_to(installed)
+    assert files_in(installed) == before
+    assert len(list(tmp_path.glob("caches/gridworld/*.nbc"))) >= 2
+
+
 def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "doubling.py").write_text(DOUBLING)
     # A file in the way stops a folder from being made even by root, who ignores permissions.
-    (blocked := tmp_path / "__pycache__").touch()
-    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], blocked)
+    (blocked := tmp_path / "blocked").touch()
     script = "from doubling import double; print(double(21), len(double.dispatcher.signatures))"
-    assert python("-c", script, cwd=tmp_path, **homes) == "42 1"
+    assert python("-c", script, cwd=tmp_path, NUMBA_CACHE_DIR=blocked) == "42 1"
 
 
-def test_a_module_imported_under_two_names_has_a_cache_for_each(tmp_path):
+def test_a_module_imported_under_two_names_has_a_cache_for_each(tmp_path, monkeypatch):
     # So it is with `agents` inside the checkout, which is `gridworld_agents` everywhere else.
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     (folder := tmp_path / "folder").mkdir()
     (folder / "doubling.py").write_text(DOUBLING)
     script = "from {} import double; print(double(21), len(double.dispatcher.stats.cache_hits))"
@@ -124,6 +139,7 @@ def test_a_module_imported_under_two_names_has_a_cache_for_each(tmp_path):
 
 
 def test_compiled_training_gives_no_warning_meant_for_users(tmp_path):
-    script = "import gridworld_agents as ga; print(ga.QLearning('4x3').learn(100).engine)"
-    shown = ["-Werror::FutureWarning", "-Werror::RuntimeWarning", "-Werror::UserWarning"]
-    assert python(*shown, "-c", script, cwd=tmp_path) == "compiled"
+    script = "import gridworld_agents as ga; ga.QLearning('4x3', engine='compiled').learn(100)"
+    shown = ["-Werror", "-Wignore::DeprecationWarning", "-Wignore::PendingDeprecationWarning"]
+    python(*shown, "-c", script, cwd=tmp_path, NUMBA_CACHE_DIR=tmp_path)
+    assert list(tmp_path.rglob("*.nbc"))  # The cache was empty, so it really compiled.

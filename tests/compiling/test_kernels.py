@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from numba.core import event
 
-from gridworld_env import jit
+from gridworld_env import jit, jit_numba
 
 SOURCE = """
 import numpy as np
@@ -87,6 +87,21 @@ def test_a_cache_that_cannot_be_written_costs_only_time(fresh, tmp_path):
     path.unlink()
     path.mkdir()  # It stops even root, who ignores permissions.
     assert fresh().double(21) == 42
+
+
+def test_a_full_cache_drops_the_code_that_was_used_longest_ago(fresh, monkeypatch):
+    fresh().double(1)
+    (used,) = jit.cache_folder().iterdir()
+    older, newer, foreign = (used.with_name(name) for name in ("a.nbc", "b.nbc", "notes.txt"))
+    for path in older, newer, foreign:
+        path.write_bytes(bytes(1_000_000))
+    for second, path in enumerate([foreign, used, older, newer]):
+        os.utime(path, (second, second))
+    monkeypatch.setattr(jit_numba, "MOST_CACHED_BYTES", 1_500_000)
+    fresh().double(1)
+    fresh().wrap(1)
+    assert [path.exists() for path in (used, older, newer, foreign)] == [True, False, True, True]
+    assert fresh().wrap.is_cached
 
 
 @pytest.mark.filterwarnings("error")
