@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import os
 import secrets
 import socket
 from collections.abc import Callable
@@ -44,7 +43,7 @@ def serve(world: World, name: str, port: int, ready: Callable[[str], object]) ->
     try:
         listener = socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:
-        reason = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
+        reason = str(getattr(error, "strerror", error)).partition(" (while attempting")[0]
         raise ValueError(f"cannot listen on port {port}: {reason}") from None
     config = uvicorn.Config(
         app,

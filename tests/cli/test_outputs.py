@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import gridworld_agents as ga
+from gridworld_agents.cli.outputs import terminal
 from gridworld_agents.files import replacing
 
 GRIDWORLD = [sys.executable, "-m", "gridworld_agents.cli"]
@@ -59,7 +60,10 @@ def test_an_output_never_replaces_an_input(gridworld, line, content, spell):
     Path("sub").mkdir()
     output = {"same": "in.svg", "dots": "sub/../in.svg"}.get(spell, "link.svg")
     if output == "link.svg":
-        (os.symlink if spell == "symlink" else os.link)("in.svg", output)
+        try:
+            (os.symlink if spell == "symlink" else os.link)("in.svg", output)
+        except OSError as error:  # As on Windows, for a user without that privilege.
+            pytest.skip(f"cannot make a {spell} here: {error}")
     status, _, err = gridworld.run(line.format(output))
     assert (status, "already uses that file" in err) == (1, True)
     assert Path("in.svg").read_text(encoding="utf-8") == content
@@ -111,6 +115,18 @@ def test_files_are_written_when_printing_fails(gridworld, monkeypatch, code, sta
     monkeypatch.setattr(sys, "stdout", Broken())
     assert gridworld.run(f"train --steps 100 --save a.npz {PLAIN}").status == status
     assert ga.load("a.npz", "4x3").steps == 100
+
+
+def test_the_note_on_compiling_is_erased_without_escape_codes(monkeypatch):
+    """Old Windows consoles would show them."""
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    for name in "stderr", "__stderr__":
+        monkeypatch.setattr(sys, name, screen)
+    with terminal.compiling("Sarsa"):
+        note = screen.getvalue().removeprefix("\r")
+    assert note.startswith("Compiling Sarsa")
+    assert screen.getvalue() == f"\r{note}\r{' ' * len(note)}\r"
 
 
 def test_standard_output_may_be_closed(gridworld, monkeypatch):

@@ -167,16 +167,8 @@ def test_an_agent_that_cannot_be_compiled_does_not_stop_the_others():
     assert frame.attrs["failures"][0]["error"].startswith("CompileError")
 
 
-@pytest.fixture(autouse=True)
-def listen_for_ctrl_c():
-    """A test process that was started in the background ignores it."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 def press_ctrl_c():
-    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    signal.raise_signal(signal.SIGINT)
 
 
 def interrupter(at_seed, abandoned):

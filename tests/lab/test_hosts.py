@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -99,6 +100,9 @@ def test_the_command_says_why_it_cannot_start(host, capsys, monkeypatch):
     assert "cannot listen on port" in complaint("--port", host.split(":")[1])
     assert "cannot listen on port" in complaint("--port", "70000")
     assert "a built-in world or a world file" in complaint("FrozenLake-v1")
+    busy_on_windows = OSError(10048, "Only one usage of each socket address is permitted")
+    monkeypatch.setattr(socket, "create_server", mock.Mock(side_effect=busy_on_windows))
+    assert "port 8000: Only one usage" in complaint("--port", "8000")
     monkeypatch.delitem(sys.modules, "gridworld_agents.lab.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert 'pip install ".[lab]"' in complaint()

@@ -92,11 +92,11 @@ def compiling(name: str) -> Iterator[None]:
         note(line)
         yield
     else:
-        _write(f"\r\x1b[K{line}", stream, end="")
+        _write(f"\r{line}", stream, end="")
         try:
             yield
         finally:
-            _write("\r\x1b[K", stream, end="")
+            _write(f"\r{' ' * len(line)}\r", stream, end="")  # Old consoles show escape codes.
 
 
 def message_of(error: Exception) -> str:
