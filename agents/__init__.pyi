@@ -1,6 +1,7 @@
 from . import plots as plots
 from .catalog import AGENTS as AGENTS
 from .compiling import CompileError as CompileError
+from .compiling import PlainPythonWarning as PlainPythonWarning
 from .experiments import summarize as summarize
 from .experiments import sweep as sweep
 from .experiments import write_csv as write_csv
@@ -77,7 +78,6 @@ from .teaching import Exercise as Exercise
 from .teaching import Lecture as Lecture
 from .teaching import exercise as exercise
 from .training.agent import Agent as Agent
-from .training.compilation import PlainPythonWarning as PlainPythonWarning
 from .training.saving import load as load
 from .training.settings import Setting as Setting
 from .training.watching import Watcher as Watcher

@@ -8,70 +8,125 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from types import FrameType
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import platformdirs
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Announcer = Callable[[str], contextlib.AbstractContextManager[Any]]
+if TYPE_CHECKING:
+    from .jit_numba import Dispatcher
 
-DISABLED = os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0")
+Function = TypeVar("Function", bound=Callable[..., Any])
+Announcer = Callable[[str], contextlib.AbstractContextManager[object]]
+
 is_interpreting = ContextVar("is_interpreting", default=False)
 announcers: list[Announcer] = []
 registrations: list[Callable[[], object]] = []  # To run once, before the next compilation.
 held_signals: list[Callable[[], object]] = []
 _importing = threading.RLock()
+_is_disabled = os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0")
+_no_compiler = "NUMBA_DISABLE_JIT is set" if _is_disabled else None
+
+
+class CompileError(TypeError):
+    """Some code cannot be compiled, or would not mean the same if it were.
+
+    `reason` is one line. It names the place in the user's code, if the cause is there.
+    """
+
+    def __init__(self, message: str, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason or message.partition("\n")[0]
+
+
+class PlainPythonWarning(UserWarning):
+    """Some code cannot be compiled, so it runs as it is."""
+
+
+def why_no_compiler() -> str | None:
+    """The reason why this process can compile nothing, or None.
+
+    Asking does not import Numba, so None lasts only until a first attempt to compile has failed.
+    """
+    return _no_compiler
+
+
+@contextlib.contextmanager
+def using_numba() -> Iterator[None]:
+    """Guards each use of Numba, so that it can fail only with a `CompileError`.
+
+    Any other error means that Numba is missing or has changed. The process then warns once, and
+    does without it.
+    """
+    global _no_compiler
+    if _no_compiler:
+        raise CompileError(_no_compiler)
+    try:
+        yield
+    except CompileError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+        if not _no_compiler:  # Another thread may have found out meanwhile.
+            _no_compiler = f"Numba is missing or does not work with this package ({cause})"
+            note = f"{_no_compiler}, so everything runs as plain Python, which is much slower"
+            warnings.warn_explicit(note, PlainPythonWarning, __name__, 0)
+        raise CompileError(_no_compiler) from error
 
 
 class Kernel:
     """A function that is compiled on its first call, runs without the GIL, and is kept on disk.
 
-    Its name on disk has a digest of the modules that its code can come from: its own, those named
-    in `also_built_from`, and those of ours that they import functions from.
+    Without a compiler it runs as plain Python. Its `name` has a digest of our source and of
+    `facts`, which must describe whatever else its machine code depends on.
     """
 
     frees_gil = True
 
-    def __init__(
-        self, function: Callable[..., Any], also_built_from: Iterable[str] = (), keep: bool = True
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], facts: str = "", keep: bool = True) -> None:
         functools.update_wrapper(self, function)
         self.function, self.keep, self.title = function, keep, function.__name__.strip("_")
         self.plain = np.errstate(all="ignore")(function)  # Machine code does not warn either.
-        modules = sorted(_with_imports({function.__module__, *also_built_from}))
-        digest = hashlib.sha256(b"".join(map(source_digest, modules))).hexdigest()[:16]
-        self.name = f"{function.__name__}_{digest}"
-        self._dispatcher: Any = None
+        module = function.__module__
+        sources = [_source_digest(name.partition(".")[0]) for name in (__name__, module)]
+        digest = hashlib.sha256(f"{sources} {module} {facts}".encode()).hexdigest()
+        self.name = f"{function.__name__}_{digest[:24]}"
+        self._dispatcher: Dispatcher | None = None
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        if DISABLED or (is_interpreting.get() and not self.is_loaded):
+        if _no_compiler or (is_interpreting.get() and not self.is_loaded):
             return self.plain(*args, **keywords)
-        return (self._dispatcher or self.dispatcher)(*args, **keywords)
+        try:
+            code: Callable[..., Any] = self._dispatcher or self.dispatcher
+        except CompileError:
+            code = self.plain
+        return code(*args, **keywords)
 
     @property
-    def dispatcher(self) -> Any:
+    def dispatcher(self) -> "Dispatcher":
         """The function as Numba knows it."""
         if self._dispatcher is None:
-            with signals_held(), _importing:
+            with signals_held(), _importing, using_numba():
                 from .jit_numba import Dispatcher
 
                 self._dispatcher = self._dispatcher or Dispatcher(self)
         return self._dispatcher
 
     @property
-    def _numba_type_(self) -> Any:
+    def _numba_type_(self) -> object:
         return self.dispatcher._numba_type_  # So that compiled code can call it.
 
-    def for_arguments(self, *examples: Any) -> Callable[..., Any]:
-        """The machine code for arguments of exactly these types, which it does not check again."""
-        if DISABLED:
+    def for_arguments(self, *examples: object) -> Callable[..., Any]:
+        """The fastest form for arguments of exactly these types, which it does not check again."""
+        try:
+            return self.dispatcher.compile_like(*examples)
+        except CompileError:
             return self.plain
-        code: Callable[..., Any] = self.dispatcher.compile_like(examples)
-        return code
 
     @property
     def is_loaded(self) -> bool:
@@ -82,7 +137,7 @@ class Kernel:
     def is_cached(self) -> bool:
         """Whether there seems to be machine code for it on disk."""
         pattern = f"{self.name}.{sys.implementation.cache_tag}.*"
-        return not DISABLED and any(glob.iglob(pattern, root_dir=cache_folder()))
+        return any(glob.iglob(pattern, root_dir=cache_folder()))
 
 
 def cache_folder() -> Path:
@@ -157,10 +212,10 @@ def release_signals() -> None:
 
 
 class _Holder:
-    def __init__(self, handler: Callable[[int, Any], object]) -> None:
+    def __init__(self, handler: Callable[[int, FrameType | None], object]) -> None:
         self.handler = handler
 
-    def __call__(self, number: int, frame: Any) -> None:
+    def __call__(self, number: int, frame: FrameType | None) -> None:
         held_signals.append(functools.partial(self.handler, number, None))
 
 
@@ -171,19 +226,14 @@ def is_ours(module: str) -> bool:
 
 
 @functools.cache
-def source_digest(module: str) -> bytes:
-    """A digest of a module's name and source. Ask as it is imported, before it can be edited."""
-    source = Path(str(sys.modules[module].__file__)).read_bytes()
-    return hashlib.sha256(module.encode() + source).digest()
+def _source_digest(package: str) -> str:
+    """A digest of all the source of a package. Kernels ask as they are imported, before any edit.
 
-
-def _with_imports(modules: set[str]) -> set[str]:
-    values = [value for name in modules for value in list(vars(sys.modules[name]).values())]
-    homes = {getattr(value, "__module__", None) or "" for value in values if _can_be_called(value)}
-    found = set(filter(is_ours, homes)) - modules
-    return _with_imports(modules | found) if found else modules
-
-
-def _can_be_called(value: object) -> bool:
-    """Of classes, compiled code can call only named tuples."""
-    return issubclass(value, tuple) if isinstance(value, type) else callable(value)
+    Numba's own cache would miss an edit to a function that a kernel calls in another file.
+    """
+    home = sys.modules[package]
+    files = [
+        file for folder in getattr(home, "__path__", ()) for file in Path(folder).rglob("*.py")
+    ]
+    sources = map(Path.read_bytes, sorted(files) or [Path(str(home.__file__))])
+    return hashlib.sha256(b"".join(sources)).hexdigest()

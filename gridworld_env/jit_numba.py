@@ -6,17 +6,21 @@ import hashlib
 import os
 import pickle
 import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numba.cpython.hashing  # It defines symbols that loaded code may need.
 import numpy as np
 from numba.core import caching, compiler, config, event, registry, runtime, serialize
+from numba.core.base import BaseContext
 from numba.core.compiler_lock import global_compiler_lock
 
 from . import jit
+
+ArgumentTypes = tuple[numba.types.Type, ...]
 
 MOST_CACHED_BYTES = 100_000_000
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -27,7 +31,7 @@ class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
     """Numba's dispatcher, but Ctrl-C, the cache and Numba's settings cannot break it."""
 
     def __init__(self, kernel: jit.Kernel) -> None:
-        given: Any = kernel.function
+        given = cast(FunctionType, kernel.function)
         function = FunctionType(
             given.__code__, given.__globals__, given.__name__, given.__defaults__, given.__closure__
         )
@@ -35,15 +39,20 @@ class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
         super().__init__(function, targetoptions=_OPTIONS | {"nogil": kernel.frees_gil})
         self.plain, self._cache = kernel.plain, _DiskCache(kernel)
 
-    def _compile_for_args(self, *args: Any, **keywords: Any) -> Any:
-        if jit.is_interpreting.get():
-            return self.plain
-        return super()._compile_for_args(*args, **keywords)
+    def _compile_for_args(self, *args: object) -> Callable[..., Any]:
+        if not jit.is_interpreting.get():
+            with contextlib.suppress(jit.CompileError), jit.using_numba():
+                code: Callable[..., Any] = super()._compile_for_args(*args)
+                return code
+        return self.plain
 
-    def compile_like(self, examples: tuple[Any, ...]) -> Any:
-        return self.compile(tuple(map(numba.typeof, examples)))
+    def compile_like(self, *examples: object) -> Callable[..., Any]:
+        """The machine code for arguments of these types. It raises only `CompileError`."""
+        with jit.using_numba():
+            code: Callable[..., Any] = self.compile(tuple(map(numba.typeof, examples)))
+        return code
 
-    def compile(self, signature: Any) -> Any:
+    def compile(self, signature: ArgumentTypes) -> Any:
         with jit.signals_held(), global_compiler_lock, contextlib.ExitStack() as scope:
             self._cache.scope = scope
             return super().compile(signature)
@@ -61,14 +70,16 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
     def __init__(self, kernel: jit.Kernel) -> None:
         self.kernel = kernel
 
-    def path(self, signature: Any, context: Any) -> Path:
+    def path(self, signature: ArgumentTypes, context: BaseContext) -> Path:
         versions = numba.__version__, np.__version__, context.codegen().magic_tuple()
         settings = [os.environ.get(f"NUMBA_{name}") for name in _SETTINGS_THAT_SHAPE_CODE]
         key = repr((signature, versions, settings, bool(config.BOUNDSCHECK))).encode()
         name = f"{self.kernel.name}.{sys.implementation.cache_tag}.{_checksum(key).hex()[:16]}.nbc"
         return jit.cache_folder() / name
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(
+        self, signature: ArgumentTypes, context: BaseContext
+    ) -> compiler.CompileResult:
         path = self.path(signature, context)
         with contextlib.suppress(OSError):
             stored = path.read_bytes()
@@ -84,8 +95,7 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
         return None
 
     def begin_compiling(self) -> None:
-        _DiskCache.is_compiling = True
-        self.scope.callback(setattr, _DiskCache, "is_compiling", False)
+        self.scope.enter_context(patched(_DiskCache, "is_compiling", True))
         for announce in jit.announcers[-1:]:
             self.scope.enter_context(announce(self.kernel.title))
         self.scope.enter_context(event.install_listener("numba:run_pass", _BetweenPasses()))
@@ -94,10 +104,9 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
             self.scope.callback(gc.enable)
         config.reload_config()
         if config.BOUNDSCHECK == 0:  # It would switch off the checks that we ask for by name.
-            config.BOUNDSCHECK = None
-            self.scope.callback(setattr, config, "BOUNDSCHECK", 0)
+            self.scope.enter_context(patched(config, "BOUNDSCHECK", None))
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def save_overload(self, signature: ArgumentTypes, result: compiler.CompileResult) -> None:
         if not self.kernel.keep or result.library.has_dynamic_globals:
             return
         path = self.path(signature, result.target_context)
@@ -106,6 +115,20 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(_checksum(stored) + stored)
             _evict(path.parent)
+
+
+@contextlib.contextmanager
+def patched(owner: object, name: str, value: object) -> Iterator[None]:
+    """Set an attribute for one block. Under Numba's compiler lock, its other users never see it."""
+    before = vars(owner).copy()
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        if name in before:
+            setattr(owner, name, before[name])
+        else:
+            delattr(owner, name)
 
 
 def _evict(folder: Path) -> None:
@@ -120,10 +143,10 @@ def _evict(folder: Path) -> None:
 class _BetweenPasses(event.Listener):  # type: ignore[misc]
     """Lets Ctrl-C through at the places where Numba expects an exception."""
 
-    def on_start(self, _: Any) -> None:
+    def on_start(self, _: event.Event) -> None:
         jit.release_signals()
 
-    def on_end(self, _: Any) -> None:
+    def on_end(self, _: event.Event) -> None:
         pass
 
 

@@ -1,12 +1,14 @@
 """Runs ordinary methods of ordinary objects as machine code. It knows nothing of learning.
 
-`reach` finds the code that an object's `run` can come to, `records` lays out the fields that this
+`call_graph` finds the code that an object's `run` can call, `records` lays out the fields that this
 code names, and `call` runs it. Only `backend` imports Numba, and only to compile something new.
 """
 
+from gridworld_env.jit import CompileError, PlainPythonWarning
+
 from .call import Call, Run
 from .copies import Copies, in_copy
-from .objects import Compilable, CompileError, compiled_as, numbers
+from .objects import Compilable, compiled_as, numbers
 from .side_by_side import compile_side_by_side
 from .subset import obstacle
 
@@ -15,6 +17,7 @@ __all__ = [
     "Compilable",
     "CompileError",
     "Copies",
+    "PlainPythonWarning",
     "Run",
     "compile_side_by_side",
     "compiled_as",

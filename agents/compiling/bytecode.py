@@ -7,7 +7,6 @@ from types import CodeType
 from typing import NamedTuple
 
 _ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "STORE_ATTR")
-_SPECIAL = {"BINARY_SUBSCR": "__getitem__", "[]": "__getitem__", "STORE_SUBSCR": "__setitem__"}
 
 
 class Mention(NamedTuple):
@@ -21,7 +20,7 @@ class Mention(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def mentions(code: CodeType) -> tuple[Mention, ...]:
-    """All that `code` and its comprehensions and lambdas mention."""
+    """The names that `code` and its comprehensions and lambdas mention."""
     first = code.co_varnames[0] if code.co_argcount else None
     return tuple(_mentions(code, first, code.co_freevars))
 
@@ -74,8 +73,6 @@ def _mentions(code: CodeType, first: str | None, enclosing: tuple[str, ...]) -> 
             found.append(Mention("self" if is_own else "other", (name,), line, is_stored))
             previous = None
         else:
-            if special := _SPECIAL.get(step.argrepr if operation == "BINARY_OP" else operation):
-                found.append(Mention("other", (special,), line))
             last = name[-1] if isinstance(name, tuple) and "LOAD_FAST" in operation else name
             is_load = "LOAD_FAST" in operation or operation == "LOAD_DEREF"
             previous = "self" if is_load and last == first else None

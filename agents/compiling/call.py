@@ -1,80 +1,75 @@
 """Calls an object's `run` method, which takes two integers, as machine code."""
 
+import copy
 import functools
-import hashlib
 import os
 import threading
-import weakref
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gridworld_env import jit
+from gridworld_env.jit import CompileError
 
-from .objects import Compilable, CompileError
-from .reach import Reach
-from .records import GENERATOR, Constant, Layout, Plan, Record
+from .call_graph import CallGraph
+from .objects import Compilable
+from .records import Layout, Plan, Record
 
 Run = Callable[[int, int], None]
-_SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
-_OWN_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()
+MachineCode = Callable[[int, int, int], None]  # Takes a record's address and `run`'s arguments.
 
 
 class Program:
-    """The machine code for all records with one reach and one set of layouts."""
+    """The machine code for all records with one call graph and one set of layouts."""
 
-    def __init__(self, reach: Reach, layouts: tuple[Layout, ...], digest: str) -> None:
-        self.plan, self.digest = Plan(layouts, reach.assigned), digest
-        self.functions, self.is_theirs = reach.functions, bool(reach.theirs)
+    def __init__(self, graph: CallGraph, layouts: tuple[Layout, ...]) -> None:
+        self.graph, self.plan = graph, Plan(layouts, graph.assigned)
         # A user's method can hand any index to ours. A function of numbers cannot.
-        self.checks_all = not all(jit.is_ours(layout.cls.__module__) for layout in layouts) or any(
-            function in reach.methods for function in reach.theirs
+        self.checks_all = not all(jit.is_ours(cls.__module__) for cls in graph.classes) or any(
+            function in graph.methods for function in graph.user_functions
         )
-        self.loaded: Callable[[int, int, int], None] | None = None
+        self.loaded: MachineCode | None = None
         self.failure: CompileError | None = None
         self.claim = threading.Lock()  # Held for whichever process is compiling it.
-        run = self
 
-        def entry(address: int, first: int, second: int) -> None:
-            run(address, first, second)  # type: ignore[operator]
+        def program(address: int, first: int, second: int) -> None:
+            self(address, first, second)  # type: ignore[operator]
 
-        entry.__name__ = f"{layouts[0].cls.__name__}_{digest[:24]}"
-        self.kernel = jit.Kernel(entry, keep=reach.is_portable and not self.is_theirs)
+        forms = [(graph.classes.index(cls), fields) for cls, fields in layouts]
+        self.kernel = jit.Kernel(program, repr((graph.facts, forms)), keep=not graph.user_functions)
         self.kernel.frees_gil = not layouts[0].cls.is_brief
+        self.name = self.kernel.name
 
     @functools.cached_property
-    def _numba_type_(self) -> Any:
-        from .backend.entry import type_of_run
+    def _numba_type_(self) -> object:
+        with jit.using_numba():  # Or Numba would swallow an `AttributeError`.
+            from .backend.entry import type_of_run
 
-        return type_of_run(self)
+            return type_of_run(self)
 
-    def load(self) -> Callable[[int, int, int], None]:
-        """The code, which takes a record's address and `run`'s arguments. This may compile it."""
+    def load(self) -> MachineCode:
+        """The machine code, from memory, from the disk or from the compiler."""
         if self.failure:
-            raise CompileError(str(self.failure), self.failure.reason)
+            raise copy.copy(self.failure)
         if self.loaded is None:
             try:
                 with self.claim:
-                    self.loaded = self.kernel.for_arguments(0, 0, 0)
+                    self.loaded = self.kernel.dispatcher.compile_like(0, 0, 0)
             except CompileError as error:
-                self.failure = CompileError(str(error), error.reason)
-                raise CompileError(str(error), error.reason) from None
-            except BaseException:  # As by Ctrl-C. A retry must not find half-made functions.
-                vars(self).pop("_numba_type_", None)
+                self.failure = copy.copy(error)  # Without the traceback, which holds the agent.
                 raise
+            finally:  # After Ctrl-C, a retry must not find half-made functions.
+                vars(self).pop("_numba_type_", None)
         return self.loaded
 
 
-_by_digest: dict[str, Program] = {}
-_by_reach: weakref.WeakKeyDictionary[Reach, dict[Any, Program]] = weakref.WeakKeyDictionary()
-_choosing = threading.Lock()
+_by_name: dict[str, Program] = {}
 
 
 def _drop_claims() -> None:
     """A forked process has none of the threads that would release them."""
-    for program in _by_digest.values():
+    for program in _by_name.values():
         program.claim = threading.Lock()
 
 
@@ -84,30 +79,18 @@ if hasattr(os, "register_at_fork"):
 
 def program_for(record: Record) -> Program:
     """The program that can run `record`."""
-    program = program_of(record.reach, record.layouts)
+    program = _program_of(record.graph, record.layouts)  # type: ignore[arg-type]
     program.kernel.title = record.parts[0].title_for_progress()
     return program
 
 
-def program_of(reach: Reach, layouts: tuple[Layout, ...]) -> Program:
-    """The program for records with this reach and these layouts."""
-    with _choosing:
-        known = _by_reach.setdefault(reach, {})
-        if (program := known.get(layouts)) is None:
-            forms = [
-                (reach.classes.index(cls), [(name, _text(kind)) for name, kind in fields])
-                for cls, fields in layouts
-            ]
-            digest = hashlib.sha256(repr((_OWN_DIGEST, reach.digest, forms)).encode()).hexdigest()
-            program = _by_digest.get(digest)
-            if program is None or not program.loaded:  # It would compile classes of the past.
-                program = _by_digest[digest] = Program(reach, layouts, digest)
-            known[layouts] = program
-    return program
-
-
-def _text(kind: Any) -> Any:
-    return kind.text if isinstance(kind, Constant) else kind
+@functools.lru_cache(maxsize=1024)
+def _program_of(graph: CallGraph, layouts: tuple[Layout, ...]) -> Program:
+    program = Program(graph, layouts)
+    known = _by_name.get(program.name)
+    if known is None or not known.loaded:  # It would compile classes of the past.
+        _by_name[program.name] = known = program
+    return known
 
 
 class Call:
@@ -116,7 +99,7 @@ class Call:
     def __init__(self, thing: Compilable) -> None:
         self.thing: Any = thing
         self._record: Record | None = None
-        self._words: Any = None
+        self._words: np.ndarray | None = None
 
     @property
     def record(self) -> Record:
@@ -142,8 +125,9 @@ class Call:
 
     @property
     def has_users_code(self) -> bool:
-        """Whether it may come to a function or a class that a user wrote."""
-        return (program := self.program).is_theirs or program.checks_all
+        """Whether `run` may call a function or use a class that a user wrote."""
+        program = self.program
+        return bool(program.graph.user_functions) or program.checks_all
 
     def open(self) -> Run:
         """The code, compiled or loaded if need be. The objects' numbers are stale until `close`."""
@@ -151,47 +135,46 @@ class Call:
         if self._words is None:
             refuse_shared_constants(record)
             self._words = self._program.plan.pack(record)
-        self._opened = record
+        self._opened = self._words, record
         return functools.partial(self._program.load(), self._words.ctypes.data)
 
     def close(self) -> None:
-        self._program.plan.unpack(self._words, self._opened)
+        """Give the objects the numbers that the machine code has changed."""
+        self._program.plan.unpack(*self._opened)
 
     def run(self, first: int, second: int, instead: Run | None = None) -> None:
-        """Users' code stops wherever Python might act differently, such as on an overflow.
+        """Open, run and close.
 
-        Then the call is undone, and made to `instead` or else to `thing.run` as plain Python.
+        Users' code stops wherever Python might act differently, such as on an overflow. Then the
+        call is undone, and made to `instead` or else to `thing.run` as plain Python.
         """
-        if not jit.DISABLED:
-            code = self.open()
-            undo = _undoer(self._opened) if self._program.is_theirs else None
-            try:
-                code(first, second)
-            except Exception:
-                if undo is None:
-                    self.close()
-                    raise
-            else:
+        code = self.open()
+        _, record = self._opened
+        undo = _undoer(record) if record.graph.user_functions else None
+        try:
+            code(first, second)
+        except Exception:
+            if undo is None:
                 self.close()
-                return
-            undo()
-            self._words = None
+                raise
+        else:
+            self.close()
+            return
+        undo()
+        self._words = None
         (instead or self.thing.run)(first, second)
 
 
 def refuse_shared_constants(record: Record) -> None:
     """Compiled code has its own copy of a global array, so no attribute may write to that array."""
-    for constant, _ in record.reach.arrays:
-        for array in record.shared:
-            if type(array) is not GENERATOR and np.may_share_memory(constant, array):
-                raise CompileError("an array is used both as an attribute and as a global")
+    for constant, _ in record.graph.arrays:
+        if any(np.may_share_memory(constant, array) for array in record.arrays):
+            raise CompileError("an array is used both as an attribute and as a global")
 
 
 def _undoer(record: Record) -> Callable[[], None]:
-    arrays = [(a, a.copy()) for a in record.shared if type(a) is np.ndarray and a.flags.writeable]
-    states = [
-        (g.bit_generator, g.bit_generator.state) for g in record.shared if type(g) is GENERATOR
-    ]
+    arrays = [(array, array.copy()) for array in record.arrays if array.flags.writeable]
+    states = [(generator, generator.state) for generator in record.generators]
 
     def undo() -> None:
         for array, before in arrays:

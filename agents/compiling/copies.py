@@ -1,20 +1,22 @@
 """Many records in one block of memory, so that one call of `run` can work on them all."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import Any, Self, TypeVar
+from collections.abc import Collection, Sequence
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
+from gridworld_env.jit import CompileError
+
 from .call import program_for, refuse_shared_constants
-from .objects import Compilable, CompileError, compiled_as
+from .objects import Compilable, compiled_as
 from .records import Array, Record
 
 Thing = TypeVar("Thing", bound=Compilable)
 LINE = 64  # Bytes in a cache line.
 
 
-def _compiled_copy(thing: Any, number: Any) -> Callable[..., Any]:
+def _compiled_copy(*_: object) -> object:
     from .backend.intrinsics import in_record
 
     return lambda thing, number: in_record(thing, number)
@@ -37,12 +39,12 @@ class Copies:
         self.program = program_for(self.records[0])
         for record in self.records:
             refuse_shared_constants(record)
-            if program_for(record).digest != self.program.digest:
+            if program_for(record).name != self.program.name:
                 raise CompileError("the objects differ in more than their numbers")
         self.words = np.stack([self.program.plan.pack(record) for record in self.records])
 
     def repeated(self, count: int, shared: Collection[Compilable]) -> Self:
-        """Make it `count` times its first record. Writable arrays not of `shared` are copied."""
+        """Repeat the first record `count` times. Writable arrays not of `shared` are copied."""
         self.words = self.words[:1].repeat(count, axis=0)
         spans = sorted((*byte_bounds(array), word, array) for word, array in self._own(shared))
         moves, size, end, shift = [], 0, 0, 0
@@ -64,7 +66,7 @@ class Copies:
         """About how much memory each copy takes."""
         return int(self.words[0].nbytes + sum(array.nbytes for _, array in self._own(shared)))
 
-    def _own(self, shared: Collection[Compilable]) -> list[tuple[int, Any]]:
+    def _own(self, shared: Collection[Compilable]) -> list[tuple[int, np.ndarray]]:
         record, words = self.records[0], self.program.plan.words
         return [
             (words[position, name], vars(part)[name])
@@ -76,7 +78,7 @@ class Copies:
             if isinstance(kind, Array) and kind.is_writable
         ]
 
-    def column(self, part: Compilable, name: str) -> Any:
+    def column(self, part: Compilable, name: str) -> np.ndarray:
         """An integer attribute of a part of the first object, in each copy, to read or write."""
         position = next(i for i, each in enumerate(self.records[0].parts) if each is part)
         word = self.program.plan.words.get((position, name))
@@ -84,8 +86,8 @@ class Copies:
 
     def renew(self, parts: Collection[Compilable]) -> None:
         """Take up new numbers and arrays, of the same kinds, in these parts of the first object."""
-        self.latest = record = Record(self.things[0])
-        if program_for(record).digest != self.program.digest:
+        self.latest = record = Record(self.things[0])  # It keeps the new arrays alive.
+        if program_for(record).name != self.program.name:
             raise CompileError("the code or the kinds of its fields have changed")
         plan = self.program.plan
         words, ends = plan.pack(record), [*plan.starts[1:], plan.size]

@@ -3,13 +3,15 @@
 import linecache
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-CHOOSERS: dict[object, Callable[..., Any]] = {}
+from gridworld_env.jit import Function
+
+Chooser = Callable[..., object]
+CHOOSERS: dict[object, Chooser] = {}
 
 
 class Compilable:
@@ -27,19 +29,8 @@ class Compilable:
     is_brief: ClassVar[bool] = False  # Its `run` is too short to be worth letting go of the GIL.
 
     def title_for_progress(self) -> str:
-        """What users are told is being compiled."""
+        """The name that a progress message shows while this object is compiled."""
         return type(self).__name__
-
-
-class CompileError(TypeError):
-    """Some code cannot be compiled, or would not mean the same if it were.
-
-    `reason` is one line. It names the place in the user's code, if the cause is there.
-    """
-
-    def __init__(self, message: str, reason: str | None = None) -> None:
-        super().__init__(message)
-        self.reason = reason or message.partition("\n")[0]
 
 
 def blame(file: str, line: int, problem: str) -> str:
@@ -49,10 +40,11 @@ def blame(file: str, line: int, problem: str) -> str:
     return f"{PurePath(file).name}, line {line}:{quoted} {problem}"
 
 
-def compiled_as(choose: Callable[..., Any]) -> Callable[[Function], Function]:
+def compiled_as(choose: Chooser) -> Callable[[Function], Function]:
     """Decorates a function to be replaced, in compiled code, by `choose(*argument_types)`.
 
-    The types are Numba's. That of a `Compilable` has its class as `.layout.cls`.
+    The types are Numba's. That of a `Compilable` has its class as `.layout.cls`. If `choose`
+    returns None, the call does not compile.
     """
 
     def register(function: Function) -> Function:

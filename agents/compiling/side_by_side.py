@@ -8,13 +8,14 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
-from gridworld_env import jit
+from gridworld_env.jit import CompileError, why_no_compiler
 
-from .call import Program, program_for, program_of
-from .objects import Compilable, CompileError
-from .reach import Reach
+from .call import Program, program_for
+from .call_graph import CallGraph
+from .objects import Compilable
 from .records import Record
 
 LEAST_SHARE = 2  # Starting a process takes as long as compiling one or two objects.
@@ -31,19 +32,18 @@ def compile_side_by_side(
     Other processes begin with the last of `later`, and hand over through the disk cache. Returns
     whether they are still at work. Without any, `later` is compiled now.
     """
-    records = [] if jit.DISABLED else list(map(Record, [*now, *later]))
-    programs = list(map(program_for, records))
-    missing = {
-        program: record
-        for program, record in zip(programs, records, strict=True)
+    programs = [] if why_no_compiler() else [program_for(Record(each)) for each in (*now, *later)]
+    missing = [
+        program
+        for program in dict.fromkeys(programs)
         if program.kernel.keep and not program.checks_all  # Others cannot import users' classes.
         if not (program.loaded or program.kernel.is_cached)
-    }
+    ]
     if cores is None:
         from joblib import cpu_count
 
         cores = cpu_count() if len(missing) >= 2 * LEAST_SHARE else 1
-    orders = reversed(list(missing.items()))  # Shared, so each is taken once.
+    orders = reversed(missing)  # Shared, so each is taken once.
     helpers = [
         threading.Thread(target=_help, args=(orders,), daemon=True)
         for _ in range(min(cores, len(missing) // LEAST_SHARE) - 1)
@@ -57,20 +57,20 @@ def compile_side_by_side(
     return any(helper.is_alive() for helper in helpers)
 
 
-def _help(orders: Iterator[tuple[Program, Record]]) -> None:
+def _help(orders: Iterator[Program]) -> None:
     """Have a process compile what nobody has begun. What it fails at is left to `load`."""
     command = [sys.executable, "-P", "-c", f"import {__name__} as it; it._serve()"]
     paths = {"PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path)}
-    pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    pipes: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": DEVNULL}
     with (
         contextlib.suppress(Exception),
         subprocess.Popen(command, env=os.environ | paths, bufsize=0, **pipes) as process,
     ):
         helper: Any = process
-        for program, record in orders:
+        for program in orders:
             if not program.loaded and program.claim.acquire(blocking=False):
                 try:
-                    order = record.reach.classes, record.reach.held, record.layouts
+                    order = program.graph.classes, program.graph.held, program.plan.layouts
                     helper.stdin.write(pickle.dumps(order))
                     helper.stdout.readline()
                 finally:
@@ -80,9 +80,9 @@ def _help(orders: Iterator[tuple[Program, Record]]) -> None:
 
 
 def _serve() -> None:
-    """It ends with an error when its input does."""
+    """The helper process, which compiles each order, and ends with an error when its input does."""
     gc.disable()  # It is short-lived, and collecting would take a good share of its time.
     while True:
         classes, held, layouts = pickle.load(sys.stdin.buffer)
-        program_of(Reach(classes, held), layouts).load()
+        Program(CallGraph(classes, held), layouts).load()
         print(flush=True)

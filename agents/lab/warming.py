@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 
 from gridworld_env import maze
-from gridworld_env.jit import DISABLED
+from gridworld_env.jit import why_no_compiler
 
 from ..compiling import Call
 from ..planning import policy_steps
@@ -35,7 +35,7 @@ def is_compiling() -> bool:
 def compile_ahead(agent: Agent) -> threading.Thread | None:
     """The thread that fetches the agent's machine code, unless there is none to wait for."""
     trainer = agent._trainer
-    if DISABLED or trainer.choice == "gymnasium" or trainer.compilation.is_refused:
+    if why_no_compiler() or trainer.choice == "gymnasium" or trainer.compilation.is_refused:
         return None
     with trainer.session(agent, None):
         program = Call(trainer.engine_for(agent)).program

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from gridworld_env.jit import DISABLED
+from gridworld_env.jit import PlainPythonWarning, why_no_compiler
 
 from ..compiling import Call, CompileError, obstacle
 from ..parts.schedules import OfSteps, Schedule
@@ -13,10 +13,6 @@ from .own_code import is_users
 
 SECONDS_TO_CALL, SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 1e-4, 0.25, 1.3
 _plain_seconds: dict[type, float] = defaultdict(float)  # So that many short runs add up.
-
-
-class PlainPythonWarning(UserWarning):
-    """An agent's code cannot be compiled, so it runs as it is."""
 
 
 class Compilation:
@@ -29,10 +25,10 @@ class Compilation:
 
     def from_the_start(self, call: Call, steps: int) -> bool:
         """Whether there is machine code before the first step. `learn(0)` compiles ahead."""
-        if self.is_refused or DISABLED:
-            return False
         if self.insists:
             return self.attempt(call)
+        if self.is_refused or why_no_compiler():
+            return False
         if has_users_code(call.thing.agent) and (reason := obstacle(call.record)):
             return self.refuse(call, reason)
         return self.attempt(call) if steps == 0 else self.is_worth_a_call(steps) and call.is_ready
@@ -59,7 +55,7 @@ class Compilation:
     def attempt(self, call: Call) -> bool:
         """Get the machine code, and return whether there is any."""
         self.is_refused |= call.thing.is_brief and call.has_users_code  # A relay cannot undo it.
-        if self.is_refused or DISABLED:
+        if self.is_refused:
             return False
         try:
             call.open()
@@ -72,6 +68,8 @@ class Compilation:
 
     def refuse(self, call: Call, reason: str) -> bool:
         self.is_refused = True
+        if why_no_compiler():  # It has been said once, for all agents.
+            return False
         note = f"{type(call.thing.agent).__name__} runs as plain Python: {reason}"
         warnings.warn_explicit(
             note, PlainPythonWarning, Path(__file__).parts[-3], 0, registry=_noted

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
-from gridworld_env.jit import DISABLED
+from gridworld_env.jit import why_no_compiler
 
 from ..compiling import Call, Compilable, CompileError, Copies, compile_side_by_side, obstacle
 from ..parts.arrays import Floats, Integers
@@ -42,7 +42,7 @@ class Checkpoints(NamedTuple):
 
 def has_lanes(agent: Agent, total_steps: int) -> bool:
     """Whether `train_seeds` can train agents like this new one, and that pays for so many steps."""
-    if (turns := _example(agent)) is None:
+    if why_no_compiler() or (turns := _example(agent)) is None:
         return False
     call, seconds = Call(turns), total_steps / PLAIN_STEPS_PER_SECOND
     wait = SECONDS_TO_LOAD if call.is_cached else SECONDS_TO_COMPILE
@@ -210,7 +210,7 @@ class _Batch:
 def _example(agent: Agent) -> Turns | None:
     """Turns for one new agent; None if its runs cannot take them."""
     trainer, cls = agent._trainer, type(agent)
-    if DISABLED or trainer.choice == "gymnasium" or not trainer.follows_table() or agent.steps:
+    if trainer.choice == "gymnasium" or not trainer.follows_table() or agent.steps:
         return None
     shown = ["values"] if agent.predicts else ["values", "policy"]
     if not hasattr(cls, "_verdict") or is_users(definer(cls, "prepare")):

@@ -8,7 +8,7 @@ import numpy as np
 
 from gridworld_env.jit import interpreted, signals_held
 
-from ..compiling import Call
+from ..compiling import Call, CompileError
 from .compilation import Compilation
 from .engines import NEVER, Engine
 from .relay import Relay, can_relay
@@ -43,7 +43,13 @@ def train(
             is_worth_it = compilation.is_worth_a_call(min(steps, every if callback else NEVER))
             machine = call if has_code and is_worth_it else None
             with interpreted(call is not None or not agent.computes_heavily):
-                seconds, busy = _advance(engine, machine, first + allowed, last_episode)
+                try:
+                    seconds, busy = _advance(engine, machine, first + allowed, last_episode)
+                except CompileError:  # The agent has changed, and now needs other machine code.
+                    if not machine or compilation.attempt(machine):
+                        raise
+                    has_code = False
+                    continue
             rate = (tally.steps - first) / (seconds + 1e-9)
             stretch = max(1, min(int(rate * STRETCH_SECONDS), GROWTH * stretch))
             if not machine:

@@ -14,7 +14,7 @@ import numpy as np
 
 from gridworld_env import MDP, make_env
 from gridworld_env.inspection import encoding, time_limit, why_not_compilable, why_not_plannable
-from gridworld_env.jit import interpreted
+from gridworld_env.jit import interpreted, why_no_compiler
 
 from ..compiling import Call
 from ..parts.arrays import Flags
@@ -67,7 +67,7 @@ class Trainer(Part):
         if self.choice == "auto" and has_users_code(agent) and not self.is_running:
             agent._refresh()
             self.compilation.from_the_start(Call(self.engine_for(agent)), 0)
-        return "gymnasium" if self.compilation.is_refused else "compiled"
+        return "gymnasium" if self.compilation.is_refused or why_no_compiler() else "compiled"
 
     def engine_for(self, agent: "Agent") -> Engine:
         if not self.follows_table():

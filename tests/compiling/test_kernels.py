@@ -68,6 +68,17 @@ def test_a_kernel_is_compiled_once_and_then_loaded(fresh):
     assert names == ["both"]
 
 
+def test_an_edit_to_any_file_of_a_package_renames_its_kernels(tmp_path):
+    (package := tmp_path / "package").mkdir()
+    (package / "kernels.py").write_text(SOURCE)
+    command = [sys.executable, "-c", "from package.kernels import double; print(double.name)"]
+    names = []
+    for text in "a = 1", "a = 1", "a = 2":
+        (package / "other.py").write_text(text)
+        names.append(subprocess.check_output(command, cwd=tmp_path))
+    assert names[0] == names[1] != names[2]
+
+
 @pytest.mark.parametrize(
     "damage",
     [lambda data: b"", lambda data: data[:-99], lambda data: data[:999] + bytes(99) + data[1098:]],
@@ -155,10 +166,28 @@ except IndexError:
 """
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "printed"),
-    [("NUMBA_BOUNDSCHECK", "0", "0.0 True"), ("NUMBA_DISABLE_JIT", "1", "0.0 False")],
-)
-def test_numbas_settings_do_not_change_what_code_means(name, value, printed):
-    command, variables = [sys.executable, "-c", SLIP], os.environ | {name: value}
-    assert subprocess.check_output(command, env=variables, text=True).strip() == printed
+def test_numbas_settings_do_not_change_what_code_means():
+    command, variables = [sys.executable, "-c", SLIP], os.environ | {"NUMBA_BOUNDSCHECK": "0"}
+    assert subprocess.check_output(command, env=variables, text=True).strip() == "0.0 True"
+
+
+OTHER_USER = """
+import sys, numba, numba.core.interpreter, gridworld_agents as ga
+numba.njit(lambda: 1)()
+owners = [module for name, module in sys.modules.items() if name.startswith("numba.core.")]
+owners += [value for module in owners for value in vars(module).values() if type(value) is type]
+def codes():
+    values = ((owner, *item) for owner in owners for item in list(vars(owner).items()))
+    return {(id(owner), name): it.__code__ for owner, name, it in values if type(it) is type(codes)}
+before = codes()
+class Mine(ga.QLearning):
+    def update(self, step):
+        super().update(step)
+Mine("4x3", engine="compiled").learn(1)
+print([name for (_, name), _ in codes().items() ^ before.items()], numba.config.BOUNDSCHECK)
+"""
+
+
+def test_numba_is_left_as_it_was_for_its_other_users():
+    command, variables = [sys.executable, "-c", OTHER_USER], os.environ | {"NUMBA_BOUNDSCHECK": "0"}
+    assert subprocess.check_output(command, env=variables, text=True).strip() == "[] 0"

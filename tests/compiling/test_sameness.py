@@ -23,7 +23,7 @@ def define(body):
     return scope["Rule"]
 
 
-def outcome(cls, engine, i=3, j=2, x=0.7, y=2.5):
+def outcome(cls, engine, i=3, j=2, x=0.7, y=2.5, show=repr):
     """All that a run leaves, as text, so that NaN equals NaN."""
     rule = cls()
     row = np.array([0.1, 0.7, 0.7, -0.2, 1e-3, 3.3, 1e9, 0.3, 0.9, -5.5, 0.01])
@@ -39,7 +39,7 @@ def outcome(cls, engine, i=3, j=2, x=0.7, y=2.5):
         except Exception as error:
             raised = error
     numbers = [*(rule.out + 0.0).tolist(), *rule.row.tolist(), *rule.counts.tolist()]
-    return repr((raised, numbers, int(rule.total), rule.rng.random()))
+    return show((raised, numbers, int(rule.total), rule.rng.bit_generator.state))
 
 
 ORDINARY = {
@@ -52,7 +52,7 @@ self.out[4] = max(0, x, y) + min(i, y) + max(row) + min((x, y)) + np.clip(y, 0, 
 self.out[5] = int(self.small[0]) + float(self.single[0]) + (x > 0) * y
 """,
     "arrays": """
-self.out[0], self.out[1] = row.sum(), np.sum(row[:7]) + row[1:].mean() + self.counts.sum()
+self.out[0] = self.counts.sum() + np.sum(self.counts[:3])
 self.out[2] = row.argmax() + row.max() + np.min(row) + sum(row) + (row > 0.5).sum()
 row[1:] = row[:-1]
 row[6:] += row[:5]
@@ -68,9 +68,22 @@ rng = self.rng
 for k in range(40):
     self.out[0] += rng.integers(4) + rng.integers(-3, 1000 * i) + rng.integers(1) + rng.random()
     self.out[1] += rng.choice(5) + rng.choice(4, p=self.chances) + rng.choice(row)
-    self.out[2] += rng.choice(np.flatnonzero(row == 0.7)) + rng.uniform(-1, x)
-    self.out[3] += rng.normal(x, y) + rng.standard_normal() + rng.exponential(y)
-    self.out[4] += rng.beta(x, y) + rng.beta(1, 1) + rng.gamma(y, x) + rng.gamma(x)
+    self.out[2] += rng.choice(np.flatnonzero(row == 0.7)) + rng.integers(low=1, high=3)
+    self.out[3] += max([self.rng.random() for _ in range(3)]) + rng.random(2)[1]
+""",
+}
+# NumPy adds in another order, and on Apple processors fuses a multiplication with an addition.
+ROUNDED = {
+    "sums": """
+self.out[0], self.out[1] = row.sum(), np.sum(row[:7]) + row[1:].mean() + np.mean(self.counts)
+self.out[2] = np.full(500, x).sum() + np.full((3, 3), y).mean() + sum([x, y, 0.1], 1)
+""",
+    "distributions": """
+rng = self.rng
+for k in range(40):
+    self.out[0] += rng.uniform(-1, x) + rng.uniform(high=y) + rng.normal(size=3)[2]
+    self.out[1] += rng.normal(x, y) + rng.standard_normal() + rng.exponential(y)
+    self.out[2] += rng.beta(x, y) + rng.beta(1, 1) + rng.gamma(y, x) + rng.gamma(x)
 """,
 }
 
@@ -81,6 +94,21 @@ def test_ordinary_code_runs_compiled_and_gives_the_same_bits(body, without_repla
     for _ in range(100):
         given = rng.randint(1, 30), rng.randint(1, 9), rng.random(), 5 * rng.random()
         assert outcome(cls, "compiled", *given) == outcome(cls, "plain", *given)
+
+
+@pytest.mark.parametrize("body", ROUNDED.values(), ids=ROUNDED)
+def test_sums_and_distributions_agree_to_rounding_and_draw_the_same_numbers(body, without_replay):
+    cls, rng = define(body), random.Random(0)
+    for _ in range(100):
+        given = rng.randint(1, 30), rng.randint(1, 9), rng.random(), 5 * rng.random()
+        raised, numbers, *rest = outcome(cls, "plain", *given, show=list)
+        expected = [raised, pytest.approx(numbers, rel=1e-12, abs=1e-12), *rest]
+        assert outcome(cls, "compiled", *given, show=list) == expected
+
+
+def test_a_beta_distribution_that_underflows_draws_the_same_numbers():
+    cls = define("for k in range(50): self.out[0] += self.rng.beta(0.001, 0.001)")
+    assert outcome(cls, "compiled") == outcome(cls, "plain")
 
 
 def expression(rng, depth):
@@ -118,6 +146,10 @@ def test_slips_raise_what_python_raises():
         "self.out[0] = self.rng.integers(0)",
         "self.out[0] = self.rng.choice(11, p=row)",
         "self.out[0] = self.rng.normal(0, -1)",
+        "self.out[0] = self.rng.uniform(1, 0)",
+        "self.out[0] = self.rng.exponential(-1)",
+        "self.out[0] = self.rng.gamma(-1)",
+        "self.out[0] = self.rng.beta(0, 1)",
         "self.counts[0] = 2**62 * i",
         "self.out[0] = len(range(0, i, 0))",
         "self.out[0] = i << -j",
@@ -145,6 +177,9 @@ def test_an_update_from_an_overlapping_view_reads_the_old_values():
         ("self.out[0] = random.random()", "random"),
         ("self.out[0] = self.rng.dirichlet(row)[0]", "dirichlet"),
         ("self.out[0] = self.rng.choice(4, 1)[0]", "does not compile"),
+        ("self.out[0] = self.rng.normal(row)[0]", "compile"),
+        ("self.out[0] = self.single.sum()", "float32"),
+        ("self.out[0] = np.mean(self.single)", "float32"),
         ("self.out[0] = self.single[0] * x", "float32"),
         ("self.out[0] = self.small[0] + 127", "int8"),
         ("self.small[0] = i", "int8"),
@@ -157,6 +192,7 @@ def test_an_update_from_an_overlapping_view_reads_the_old_values():
         ("self.row = row * 2", r"self\.row\[:\] ="),
         ("self.new = 1", "setup"),
         ("if i: z = 1\nself.out[0] = z", "before it is set"),
+        ("for k in range(i): z = k\nself.out[0] = z", "before it is set"),
         ("try: self.out[0] = 1 / i\nexcept Exception: pass", "try"),
         ("m = math; self.out[0] = m.pi", "module"),
         ("self.run(i, j)", "calls itself"),

@@ -2,61 +2,61 @@
 
 import functools
 import itertools
-from typing import Any
+from typing import TYPE_CHECKING
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils, errors, registry
+from numba.core.base import BaseContext
 
-from ..objects import CompileError
+from gridworld_env.jit import CompileError
+
 from ..records import Part, Plan
-from .functions import Compiler
+from .functions import Compiler, Specialised
 from .object_types import PLACE, WORD, ObjectType
 
+if TYPE_CHECKING:
+    from ..call import Program
+
+_ARGUMENTS = types.int64, types.int64
+_ON_RECORD = types.none, (types.CPointer(types.int64), *_ARGUMENTS)
 _numbers = itertools.count()
 
 
-def type_of_run(program: Any) -> Any:
+def type_of_run(program: "Program") -> types.Type:
     """The Numba type of a function of a record's address and the two arguments of `run`."""
-    compiler = Compiler(program.digest[:16], program.is_theirs, program.checks_all)
+    context = registry.cpu_target.typing_context
+    compiler = Compiler(program)
     root = _root_type(program.plan, compiler)
+    try:
+        run = compiler.specialise(root.member("run"), (root, *_ARGUMENTS))
+        _ = run.lowered
+    except errors.NumbaError as error:
+        raise CompileError(str(error)) from None
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: object, args: list[ir.Value]
+    ) -> ir.Value:
         record = builder.inttoptr(args[0], WORD.as_pointer())
-        function = _on_record(context, builder.module, program, specialised())
-        given = types.CPointer(types.int64), types.int64, types.int64
-        status, _ = context.call_conv.call_function(
-            builder, function, types.none, given, [record, *args[1:]]
-        )
+        function = _on_record(context, builder.module, program, run)
+        calls = context.call_conv
+        status, _ = calls.call_function(builder, function, *_ON_RECORD, [record, *args[1:]])
         with cgutils.if_unlikely(builder, status.is_error):
-            context.call_conv.return_status_propagate(builder, status)
+            calls.return_status_propagate(builder, status)
         return context.get_dummy_value()
 
-    def specialised() -> Any:
-        Compiler.active = compiler
-        try:
-            run = compiler.specialise(root.member("run"), (root, types.int64, types.int64))
-            _ = run.lowered
-        except errors.NumbaError as error:
-            raise CompileError(str(error)) from None
-        return run
-
-    @extending.intrinsic  # type: ignore[untyped-decorator]
-    def run(_: Any, address: Any, first: Any, second: Any) -> Any:
-        specialised()
-        return types.none(types.int64, types.int64, types.int64), generate
-
-    context = registry.cpu_target.typing_context
+    signature = types.none(types.int64, *_ARGUMENTS)
+    entry = extending.intrinsic(lambda _, address, first, second: (signature, generate))
     context.refresh()
-    compiler.entry = run  # Numba's reference to it is weak.
-    return context.resolve_value_type(run)
+    return context.resolve_value_type(entry)
 
 
-def _on_record(context: Any, module: Any, program: Any, run: Any) -> Any:
+def _on_record(
+    context: BaseContext, module: ir.Module, program: "Program", run: Specialised
+) -> ir.Function:
     """A function that tells LLVM that no array overlaps the record, so fields stay in registers."""
-    given = types.CPointer(types.int64), types.int64, types.int64
-    kind = context.call_conv.get_function_type(types.none, given)
-    function = ir.Function(module, kind, f"run_{program.digest[:16]}")
+    kind = context.call_conv.get_function_type(*_ON_RECORD)
+    function = ir.Function(module, kind, f"run_{program.name}")
     function.linkage = "internal"
     function.attributes.add("noinline")
     record, first, second = context.call_conv.get_arguments(function)
@@ -81,13 +81,13 @@ def _links(plan: Plan) -> list[int]:
     return [plan.size, *links]
 
 
-def _root_type(plan: Plan, compiler: Compiler) -> Any:
-    """Objects that are alike get one type, so that a variable can hold either."""
-    known: dict[Any, ObjectType] = {}
+def _root_type(plan: Plan, compiler: Compiler) -> ObjectType:
+    """The first object's type. Objects that are alike share one, so a variable can hold either."""
+    known: dict[object, ObjectType] = {}
     begun: set[int] = set()
 
     @functools.cache
-    def type_at(position: int) -> Any:
+    def type_at(position: int) -> ObjectType:
         layout = plan.layouts[position]
         begun.add(position)
         links = {name: kind.position for name, kind in layout.fields if isinstance(kind, Part)}

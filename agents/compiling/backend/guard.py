@@ -1,16 +1,16 @@
 """Refuses the typed code that would compile, but not to what Python does."""
 
 import operator
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import analysis, errors, ir, ir_utils
+from numba.core import analysis, errors, ir
+from numba.core.compiler import StateDict
 
 from .. import subset
-from .folding import Inlined, constant_in, operation_of, read_by
-from .object_types import SAME, Function, ObjectType
+from . import substitutes
+from .folding import Inlined, constant_in, definition_of, operation_of, read_by, statements
+from .object_types import Function, ObjectType
 
 _PLAIN = (types.int64, types.float64, types.boolean)
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
@@ -19,81 +19,72 @@ _ON_ARRAYS = (operator.add, operator.sub, operator.mul, operator.truediv, *_COMP
 _UNSUPPORTED = types.Set | types.DictType | types.Complex | types.MakeFunctionLiteral
 
 
-def check_assignments(state: Any) -> None:
-    """A field keeps its type and an array its memory, where Python would bind a new object."""
-    for statement in _statements(state.func_ir):
-        if isinstance(statement, ir.SetAttr):
-            owner, name = state.typemap[statement.target.name], statement.attr
-            if isinstance(owner, ObjectType) and (problem := _bad_assignment(state, statement)):
-                raise errors.TypingError(f"`{name}` {problem}", loc=statement.loc)
-
-
-def _bad_assignment(state: Any, statement: Any) -> str | None:
-    owner, name = state.typemap[statement.target.name], statement.attr
-    given = types.unliteral(state.typemap[statement.value.name])
-    if isinstance(given, types.Array):
-        update = _definition(state, statement.value)
-        source = _definition(state, update.lhs) if _is(update, "inplace_binop") else None
-        if source and _is(source, "getattr") and source.attr == name:  # As in `self.table *= 2`.
-            return None
-        return f"cannot be replaced by another array: write `self.{name}[:] = ...`"
-    field = owner.fields.get(name)
-    if not isinstance(field, types.Number | types.Boolean):
-        return "can change only if `setup` makes it a number"
-    if state.typingctx.unify_pairs(field, given) != field and {field, given} != _WORDS:
-        return f"starts as {field}, so it cannot be set to {given}"
-    return None
-
-
-_WORDS = {types.int64, types.uint64}
-
-
-def check_before_typing(code: Any) -> None:
-    """Python raises on a variable that has not been set, where Numba makes up a value."""
-    for statement, unset in _unset_variables(code):
-        if unset:
-            raise errors.TypingError(
-                f"`{unset[0]}` may be read before it is set", loc=statement.loc
-            )
-        read = vars(statement).get("value")
+def check_before_typing(code: ir.FunctionIR) -> None:
+    """Refuse users' code that reads an unset variable, or something outside the allowed subset."""
+    unset = _live_on_entry(code)  # Numba would make up their values.
+    for statement in statements(code):
+        for variable in read_by(statement):
+            if variable.name in unset and not variable.is_temp:
+                problem = f"`{variable.unversioned_name}` may be read before it is set"
+                raise errors.TypingError(problem, loc=statement.loc)
+        read = getattr(statement, "value", statement)
         is_outside = isinstance(read, ir.Global | ir.FreeVar) and not _is_rewritten(read.value)
-        if is_outside and (problem := subset.objection(read.value, read.name)):
-            raise errors.TypingError(problem, loc=statement.loc)
+        if is_outside and (objection := subset.objection(read.value, read.name)):
+            raise errors.TypingError(objection, loc=statement.loc)
 
 
-def _unset_variables(code: Any) -> Iterator[tuple[Any, list[str]]]:
-    """Each statement, with the variables that it reads and that some path to it does not set."""
-    blocks, graph = code.blocks, ir_utils.compute_cfg_from_blocks(code.blocks)
-    sets = analysis.compute_use_defs(blocks).defmap
-    before: dict[int, set[str]] = dict.fromkeys(blocks, set().union(*sets.values())) | {
-        min(blocks): set()
-    }
-    previous = None
-    while previous != (previous := dict(before)):
-        for label in blocks:
-            for source, _ in graph.predecessors(label):
-                before[label] = before[label] & (before[source] | sets[source])
-    for label, block in blocks.items():
-        known = before[label] | sets[label]
-        for statement in block.body:
-            read = (v for v in read_by(statement) if v.name not in known and not v.is_temp)
-            yield statement, [variable.unversioned_name for variable in read]
+def _live_on_entry(code: ir.FunctionIR) -> set[str]:
+    """The variables that some path through the function reads before it sets them."""
+    live, assigned = analysis.compute_use_defs(code.blocks)
+    for _ in code.blocks:  # No path without a loop is longer than this.
+        for label, block in code.blocks.items():
+            for following in block.terminator.get_targets():
+                live[label] |= live[following] - assigned[label]
+    return set(live[min(code.blocks)])
 
 
-def _is_rewritten(value: Any) -> bool:
-    """Whether folding put it there, or Numba, which turns some instructions into calls."""
+def _is_rewritten(value: object) -> bool:
+    """Whether folding put a value there, or Numba, which turns some instructions into calls."""
     return isinstance(value, Inlined) or str(getattr(value, "__module__", "")).startswith("numba.")
 
 
-def check_users_code(state: Any) -> None:
-    """Allow only the operations that are known to give Python's result, or else to raise."""
-    for statement in _statements(state.func_ir):
-        if problem := _problem(state, statement):
+def check_typed(state: StateDict, is_users: bool) -> None:
+    """Refuse a bad assignment to a field, and in users' code any operation that may mislead."""
+    for statement in statements(state.func_ir):
+        if isinstance(statement, ir.SetAttr):
+            problem = _bad_assignment(state, statement)
+        else:
+            problem = _bad_statement(state, statement) if is_users else None
+        if problem:
             raise errors.TypingError(problem, loc=statement.loc)
 
 
-def _problem(state: Any, statement: Any) -> str | None:
-    def kind(variable: Any) -> Any:
+def _bad_assignment(state: StateDict, statement: ir.SetAttr) -> str | None:
+    """A field keeps its type and an array its memory, where Python would bind a new object."""
+    owner, name = state.typemap[statement.target.name], statement.attr
+    if not isinstance(owner, ObjectType):
+        return None
+    given = types.unliteral(state.typemap[statement.value.name])
+    if isinstance(given, types.Array):
+        update = definition_of(state.func_ir, statement.value)
+        source = (
+            definition_of(state.func_ir, update.lhs) if _is(update, "inplace_binop") else update
+        )
+        if source is not update and _is(source, "getattr") and source.attr == name:  # As in `*=`.
+            return None
+        return f"`{name}` cannot be replaced by another array: write `self.{name}[:] = ...`"
+    field = owner.fields.get(name)
+    if not isinstance(field, types.Number | types.Boolean):
+        return f"`{name}` can change only if `setup` makes it a number"
+    if state.typingctx.unify_pairs(field, given) != field:
+        return f"`{name}` starts as {field}, so it cannot be set to {given}"
+    return None
+
+
+def _bad_statement(state: StateDict, statement: ir.Stmt) -> str | None:
+    """Only the operations that are known to give Python's result, or else to raise, are allowed."""
+
+    def kind(variable: ir.Var) -> types.Type:
         found = types.unliteral(state.typemap[variable.name])
         return found.type if isinstance(found, types.Optional) else found
 
@@ -130,17 +121,19 @@ def _problem(state: Any, statement: Any) -> str | None:
             owner, name = kind(expression.value), expression.attr
             allowed = subset.ARRAY_ATTRIBUTES if isinstance(owner, types.Array) else ()
             allowed = subset.LIST_ATTRIBUTES if isinstance(owner, types.List) else allowed
-            is_ours = isinstance(owner, ObjectType | types.BaseNamedTuple) or name.startswith(SAME)
+            is_ours = isinstance(owner, ObjectType | types.BaseNamedTuple)
             return None if is_ours or name in allowed else f"`.{name}` does not compile"
         case "call":
             return _bad_call(state, expression, [kind(v) for v in expression.list_vars()], result)
     return None
 
 
-def _bad_call(state: Any, call: Any, kinds: list[Any], result: Any) -> str | None:
+def _bad_call(
+    state: StateDict, call: ir.Expr, kinds: list[types.Type], result: types.Type
+) -> str | None:
     callee = state.typemap[call.func.name]
     function = constant_in(state.func_ir, call.func)
-    is_ours = isinstance(callee, Function) and "faithful" not in callee.function.__module__
+    is_ours = isinstance(callee, Function) and callee.function.__module__ != substitutes.__name__
     if is_ours or isinstance(callee, types.NamedTupleClass):
         return None
     if subset.is_among(function, (np.int64, np.float64)):
@@ -151,14 +144,16 @@ def _bad_call(state: Any, call: Any, kinds: list[Any], result: Any) -> str | Non
         return None
     if function is isinstance or (function is round and len(call.args) + len(call.kws) > 1):
         return f"this use of `{function.__name__}` does not compile"
-    if isinstance(callee, types.BoundFunction | Function) and callee.this is not None:
+    if isinstance(callee, types.BoundFunction):
         kinds.append(callee.this)
     if isinstance(result, types.Number) and result not in _PLAIN:
         kinds.append(result)
     return next(filter(None, map(_bad_number, kinds)), None)
 
 
-def _bad_operation(operation: Any, operands: tuple[Any, Any], exponent: Any) -> str | None:
+def _bad_operation(
+    operation: object, operands: tuple[types.Type, ...], exponent: object
+) -> str | None:
     left, right = operands
     if operation in (operator.is_, operator.is_not):
         return None if types.none in operands else "`is` compiles only with None"
@@ -176,13 +171,13 @@ def _bad_operation(operation: Any, operands: tuple[Any, Any], exponent: Any) -> 
     return None
 
 
-def _bad_number(kind: Any) -> str | None:
+def _bad_number(kind: types.Type) -> str | None:
     if isinstance(_item(kind), types.Number) and _item(kind) not in _PLAIN:
         return f"NumPy has rules of its own for {_item(kind)}; use `int(...)` or `float(...)`"
     return None
 
 
-def _bad_index(container: Any, index: Any) -> str | None:
+def _bad_index(container: types.Type, index: types.Type | None) -> str | None:
     if index is None or not isinstance(container, types.Array):
         return None
     each = index if isinstance(index, types.BaseTuple) else [index]
@@ -191,22 +186,14 @@ def _bad_index(container: Any, index: Any) -> str | None:
     return "only integers and slices compile as indices"
 
 
-def _fits(given: Any, item: Any) -> bool:
+def _fits(given: types.Type, item: types.Type) -> bool:
     is_wide = item == types.float64 or (item == types.int64 and isinstance(given, types.Integer))
     return bool(is_wide or given in (item, types.boolean))
 
 
-def _item(kind: Any) -> Any:
+def _item(kind: types.Type) -> types.Type:
     return types.unliteral(getattr(kind, "dtype", kind))
 
 
-def _is(expression: Any, operation: str) -> bool:
+def _is(expression: object, operation: str) -> bool:
     return isinstance(expression, ir.Expr) and expression.op == operation
-
-
-def _definition(state: Any, variable: Any) -> Any:
-    return ir_utils.guard(ir_utils.get_definition, state.func_ir, variable)
-
-
-def _statements(code: Any) -> Iterator[Any]:
-    return (statement for block in code.blocks.values() for statement in block.body)

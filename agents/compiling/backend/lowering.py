@@ -1,33 +1,54 @@
 """Makes the LLVM code of one typed function, and leaves it unoptimised until it is inlined."""
 
+import inspect
 import operator
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from types import FunctionType
+from typing import TypeVar
 
 import numpy as np
 from llvmlite import ir as llvm
+from llvmlite.ir import Value
 from numba import types
-from numba.core import cgutils, codegen, ir, lowering
-from numba.core.runtime import context as runtime
-from numba.core.runtime.nrtdynmod import incref_decref_ty
-from numba.core.typing import signature
+from numba.core import cgutils, codegen, errors, ir, lowering
+from numba.core.typing import Signature
 from numba.np import arrayobj
 
 from .. import subset
 from .folding import constant_in, operation_of
-from .object_types import SAME, WORD, Function, ObjectType, write
+from .object_types import WORD, Function, ObjectType, write
 
+Argument = TypeVar("Argument")
 DOUBLE = llvm.DoubleType()
-_OVERFLOWING = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
+_OVERFLOWING: dict[object, str] = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
+_UNSIGNED = {
+    types.int64: types.uint64,
+    types.UniTuple(types.int64, 2): types.UniTuple(types.uint64, 2),
+}
+
+
+def arrange(
+    function: FunctionType,
+    args: Iterable[Argument],
+    keywords: Mapping[str, Argument],
+    default: Callable[[object], Argument],
+) -> list[Argument]:
+    """The arguments of a call, in the order of the function's parameters."""
+    signature = inspect.signature(function, follow_wrapped=False)
+    if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in signature.parameters.values()):
+        raise errors.TypingError("a function with *args or **keywords does not compile")
+    given = signature.bind(*args, **keywords).arguments
+    return [given[n] if n in given else default(p.default) for n, p in signature.parameters.items()]
 
 
 class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     """Code that is only ever linked into other code. Numba would optimise it at every level."""
 
-    def __init__(self, *args: Any) -> None:
+    def __init__(self, *args: object) -> None:
         super().__init__(*args)
         self.callees: dict[Library, None] = {}  # Direct or not, each after those that it calls.
 
-    def link_into(self, caller: Any) -> None:
+    def link_into(self, caller: codegen.CodeLibrary) -> None:
         """Only the outermost caller takes in the code, which saves copying it at every level."""
         needed = self.callees | {self: None}
         if isinstance(caller, Library):
@@ -36,7 +57,7 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
             for library in reversed(needed):  # LLVM leaves out what nothing has called so far.
                 caller.add_linking_library(library)
 
-    def _optimize_functions(self, module: Any) -> None:
+    def _optimize_functions(self, module: llvm.Module) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
@@ -46,29 +67,12 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class References(runtime.NRTContext):  # type: ignore[misc]
-    """Counts references only to arrays that have an owner. For fields, the test folds away."""
-
-    def _call_incref_decref(self, builder: Any, kind: Any, value: Any, name: str) -> None:
-        for _, owner in self.get_meminfos(builder, kind, value):
-            count = cgutils.get_or_insert_function(builder.module, incref_decref_ty, f"{name}_if")
-            if count.is_declaration:
-                count.linkage = "linkonce_odr"
-                count.attributes.add("alwaysinline")
-                body = llvm.IRBuilder(count.append_basic_block())
-                with body.if_then(cgutils.is_not_null(body, count.args[0])):
-                    real = cgutils.get_or_insert_function(builder.module, incref_decref_ty, name)
-                    body.call(real, count.args)
-                body.ret_void()
-            builder.call(count, [owner])
-
-
 class Lower(lowering.Lower):  # type: ignore[misc]
     """Adds our own kinds of call, and stops where Python's numbers might act differently."""
 
     is_checked = counts_from_zero = False
 
-    def lower_inst(self, statement: Any) -> None:
+    def lower_inst(self, statement: ir.Stmt) -> None:
         is_field = isinstance(statement, ir.SetAttr) and isinstance(
             owner := self.typeof(statement.target.name), ObjectType
         )
@@ -78,7 +82,7 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             value = self.cast(statement.value, owner.fields[statement.attr])
             write(self.builder, owner, self.loadvar(statement.target.name), statement.attr, value)
 
-    def lower_assign(self, kind: Any, statement: Any) -> Any:
+    def lower_assign(self, kind: types.Type, statement: ir.Assign) -> Value:
         if isinstance(kind, Function) and isinstance(statement.value, ir.Global):
             return self.context.get_dummy_value()
         source = statement.value
@@ -87,49 +91,34 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             self.stop_unless_exact(source)  # In Python it would stay an integer.
         return super().lower_assign(kind, statement)
 
-    def lower_expr(self, kind: Any, expression: Any) -> Any:
-        is_marked = expression.op == "getattr" and expression.attr.startswith(SAME)
-        if is_marked and not isinstance(owner := self.typeof(expression.value.name), ObjectType):
-            if isinstance(kind, Function):
-                self.incref(owner, self.loadvar(expression.value.name))
-                return self.loadvar(expression.value.name)
-            expression.attr = expression.attr.removeprefix(SAME)
+    def lower_expr(self, kind: types.Type, expression: ir.Expr) -> Value:
         result = super().lower_expr(kind, expression)
         if self.is_checked and expression.op == "unary" and kind == types.int64:
             self.stop_if(self.builder.icmp_signed("==", result, WORD(-(2**63))))
         return result
 
-    def lower_getitem(self, kind: Any, expression: Any, array: Any, index: Any, call: Any) -> Any:
-        if not (unsigned := self.unsigned(call)):
-            return super().lower_getitem(kind, expression, array, index, call)
-        given = [self.cast(*pair) for pair in zip((array, index), call.args, strict=True)]
-        item = self.context.get_function(operator.getitem, unsigned)(self.builder, given)
-        return self.context.cast(self.builder, item, call.return_type, kind)
+    def lower_getitem(self, *args: object) -> Value:
+        return super().lower_getitem(*args[:-1], self.unsigned(args[-1]))
 
-    def lower_setitem(self, array: Any, index: Any, item: Any, call: Any) -> Any:
-        if not (unsigned := self.unsigned(call)):
-            return super().lower_setitem(array, index, item, call)
-        given = [self.cast(*pair) for pair in zip((array, index, item), call.args, strict=True)]
-        return self.context.get_function(operator.setitem, unsigned)(self.builder, given)
+    def lower_setitem(self, *args: object) -> Value:
+        return super().lower_setitem(*args[:-1], self.unsigned(args[-1]))
 
-    def unsigned(self, call: Any) -> Any:
+    def unsigned(self, call: Signature) -> Signature:
         """The signature with an unsigned index, if it may have one: that is not tested for < 0."""
         array, index, *rest = call.args
-        if not (self.counts_from_zero and isinstance(array, types.Array)):
-            return None
-        pair, unsigned_pair = (types.UniTuple(kind, 2) for kind in (types.int64, types.uint64))
-        index = {types.int64: types.uint64, pair: unsigned_pair}.get(index)
-        return index and signature(call.return_type, array, index, *rest)
+        if self.counts_from_zero and isinstance(array, types.Array):
+            return call.replace(args=(array, _UNSIGNED.get(index, index), *rest))
+        return call
 
-    def cast(self, variable: Any, kind: Any) -> Any:
+    def cast(self, variable: ir.Var, kind: types.Type) -> Value:
         value, own = self.loadvar(variable.name), self.typeof(variable.name)
         return self.context.cast(self.builder, value, own, kind)
 
-    def stop_if(self, condition: Any) -> None:
+    def stop_if(self, condition: Value) -> None:
         with self.builder.if_then(condition, likely=False):
             self.return_exception(ArithmeticError, ("a result is out of range",))
 
-    def lower_call(self, kind: Any, call: Any) -> Any:
+    def lower_call(self, kind: types.Type, call: ir.Expr) -> Value:
         callee = self.typeof(call.func.name)
         if isinstance(callee, Function):
             return self.call_inlined(kind, call, callee)
@@ -146,17 +135,17 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             self.stop_if(self.builder.icmp_signed("<", result, WORD(0)))
         return result
 
-    def stop_unless_exact(self, variable: Any) -> None:
-        """Stop if it is an integer that no float equals."""
+    def stop_unless_exact(self, variable: ir.Var) -> None:
+        """Stop if the variable holds an integer that no float equals."""
         if self.typeof(variable.name) == types.int64:
             self.stop_unless_below(self.cast(variable, types.float64), 2.0**53)
 
-    def stop_unless_below(self, value: Any, limit: float) -> None:
+    def stop_unless_below(self, value: Value, limit: float) -> None:
         size = self.builder.call(self.module.declare_intrinsic("llvm.fabs", [DOUBLE]), [value])
         self.stop_if(self.builder.fcmp_unordered(">=", size, DOUBLE(limit)))
 
-    def call_inlined(self, kind: Any, call: Any, callee: Function) -> Any:
-        def given(variable: Any) -> tuple[Any, Any]:
+    def call_inlined(self, kind: types.Type, call: ir.Expr, callee: Function) -> Value:
+        def given(variable: ir.Var) -> tuple[types.Type, Value]:
             return self.typeof(variable.name), self.loadvar(variable.name)
 
         args = [(callee.this, self.loadvar(call.func.name))] if callee.this else []
@@ -170,17 +159,17 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         values = [
             self.context.cast(self.builder, value, own, wanted)
             for (own, value), wanted in zip(
-                called.arrange(args, keywords, self.default), called.args, strict=True
+                arrange(called.function, args, keywords, self.default), called.args, strict=True
             )
         ]
         result = called.call(self.context, self.builder, values)
         return self.context.cast(self.builder, result, called.return_type, kind)
 
-    def default(self, value: Any) -> tuple[Any, Any]:
+    def default(self, value: object) -> tuple[types.Type, Value]:
         kind = self.context.typing_context.resolve_value_type(value)
         return kind, self.context.get_constant_generic(self.builder, kind, value)
 
-    def lower_binop(self, kind: Any, expression: Any, operation: Any) -> Any:
+    def lower_binop(self, kind: types.Type, expression: ir.Expr, operation: object) -> Value:
         builder, sides = self.builder, (expression.lhs, expression.rhs)
         result = self.fndesc.calltypes[expression].return_type
         operation_meant = operation_of(expression)
@@ -197,7 +186,9 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             return super().lower_binop(kind, expression, operation)
         return self.context.cast(builder, value, result, kind)
 
-    def check_operands(self, operation: Any, sides: Any, is_in_place: bool) -> None:
+    def check_operands(
+        self, operation: object, sides: tuple[ir.Var, ir.Var], is_in_place: bool
+    ) -> None:
         kinds = [types.unliteral(self.typeof(side.name)) for side in sides]
         if types.float64 in kinds or operation is operator.truediv:  # Python may not round first.
             for side in sides:
@@ -218,7 +209,7 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         elif operation in (operator.floordiv, operator.mod):
             self.stop_unless_below(left, 2.0**63)
 
-    def stop_if_overlapping(self, sides: Any) -> None:
+    def stop_if_overlapping(self, sides: Iterable[ir.Var]) -> None:
         """NumPy works out `a[1:] += a[:-1]` from a copy, and Numba does not."""
         context, builder, ends = self.context, self.builder, []
         for side in sides:
@@ -232,7 +223,7 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             )
         self.stop_if(arrayobj.extents_may_overlap(context, builder, *ends))
 
-    def power(self, base: Any, exponent: Any) -> Any:
+    def power(self, base: Value, exponent: Value) -> Value:
         """C's `pow`, as in Python. LLVM would turn it into products or roots, which round apart."""
         kind = llvm.FunctionType(DOUBLE, [DOUBLE, DOUBLE])
         function = cgutils.get_or_insert_function(self.module, kind, "pow")

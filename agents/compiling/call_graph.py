@@ -1,4 +1,4 @@
-"""The code that an object's `run` can come to, and all that it reads from outside the object.
+"""The functions that an object's `run` can call, and all that they read from outside the object.
 
 Machine code has those things baked in, so a change to any of them must lead to other code.
 """
@@ -7,8 +7,8 @@ import builtins
 import functools
 import hashlib
 from collections.abc import Callable
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -17,32 +17,38 @@ from gridworld_env.jit import Kernel, is_ours
 from .bytecode import Mention, mentions
 from .objects import CHOOSERS, Compilable
 
-MISSING: Any = type("Missing", (), {})()
+MISSING = object()
 Held = tuple[tuple[type, str, FunctionType], ...]  # Functions that objects have as attributes.
+Getter = Callable[[str, object], Any]  # Takes a name and a default, like `dict.get`.
 
 
-class Reach:
-    """What `run` of the first of `classes` may use. It goes by names, so it finds too much."""
+class CallGraph:
+    """What `run` of the first of `classes` may use. It goes by names, so it finds too much.
+
+    `facts` describes what each name stands for now, which the source on disk cannot tell: a user
+    may have replaced a method or a constant, even one of ours.
+    """
 
     def __init__(self, classes: tuple[type, ...], held: Held) -> None:
         self.classes, self.held = classes, held
-        self.names: dict[type, dict[str, None]] = {cls: {} for cls in classes}
+        self.names: dict[type, set[str]] = {cls: set() for cls in classes}
         self.assigned: set[str] = set()
         self.functions: dict[FunctionType, int] = {}
         self.methods: dict[FunctionType, type] = {}
-        self.arrays: list[tuple[Any, bytes]] = []
-        self.is_portable = True  # Whether the digest means the same in another process.
-        self._watched: dict[tuple[int, str], tuple[Callable[[str, Any], Any], str, Any]] = {}
+        self.arrays: list[tuple[np.ndarray, bytes]] = []
+        self.facts = [repr([_name(base) for base in cls.__mro__]) for cls in classes]
+        self._watched: dict[tuple[int, str], tuple[Getter, str, object]] = {}
         self._seen: set[tuple[FunctionType, type | None]] = set()
-        self._facts = [repr([_name(base) for base in cls.__mro__]) for cls in classes]
         self._namespaces = [vars(base) for cls in classes for base in cls.__mro__[:-1]]
         self._sizes = list(map(len, self._namespaces))
         self._want(classes[0], "run")
-        self.digest = hashlib.sha256("\n".join(self._facts).encode()).hexdigest()
-        self.theirs = [function for function in self.functions if is_theirs(function)]
+        for cls in classes:
+            for name in "__getitem__", "__setitem__", "__len__":  # These are called unnamed.
+                self._want(cls, name)
+        self.user_functions = list(filter(is_user_code, self.functions))
 
     def is_current(self) -> bool:
-        """Whether nothing that it found has been replaced or edited since."""
+        """Whether nothing in the graph has been replaced or edited since it was made."""
         return (
             all([get(name, MISSING) is value for get, name, value in self._watched.values()])  # noqa: C419
             and list(map(len, self._namespaces)) == self._sizes
@@ -52,15 +58,15 @@ class Reach:
     def _want(self, cls: type, name: str) -> None:
         if name in self.names[cls]:
             return
-        self.names[cls][name] = None
+        self.names[cls].add(name)
         for function in (f for owner, key, f in self.held if owner is cls and key == name):
-            self._facts.append(f"{name} {self._describe(function)}")
+            self.facts.append(f"{name} {self._describe(function)}")
         self._visit_definitions(cls, name, 1)
 
     def _visit_definitions(self, cls: type, name: str, how_many: int | None) -> None:
         for base in [base for base in cls.__mro__[:-1] if name in vars(base)][:how_many]:
             described = self._describe(self._watch(base, vars(base).get, name), cls)
-            self._facts.append(f"{self.classes.index(cls)} {_name(base)}.{name} {described}")
+            self.facts.append(f"{self.classes.index(cls)} {_name(base)}.{name} {described}")
 
     def _visit(self, function: FunctionType, owner: type | None) -> str:
         """Follow `function`, whose first argument is an `owner` if that is given."""
@@ -69,20 +75,19 @@ class Reach:
             return label
         self._seen.add((function, owner))
         if function in CHOOSERS:
-            self._facts.append(f"{label} as {self._describe(CHOOSERS[function])}")
+            self.facts.append(f"{label} as {self._describe(CHOOSERS[function])}")
             return label
         if owner:
             self.methods[function] = owner
         read = functools.partial(getattr, function)
         code, defaults = (self._watch(function, read, key) for key in ("__code__", "__defaults__"))
         given = self._describe((defaults, *(function.__kwdefaults__ or {}).items()))
-        self._facts.append(f"{label} {is_theirs(function)} {_text(code)} {given}")
+        self.facts.append(f"{label} {is_user_code(function)} {_text(code)} {given}")
         for mention in mentions(code):
             names = mention.path
             if mention.start in ("global", "enclosing"):
                 value, names = resolve(function, mention, self._watch)
-                self._facts.append(f"{label} {mention.path} {self._describe(value)}")
-                names = ("__len__",) if value is len else names
+                self.facts.append(f"{label} {mention.path} {self._describe(value)}")
             if mention.is_assigned:
                 self.assigned.update(names)
             for cls in [owner] if owner and mention.start == "self" else self.classes:
@@ -92,13 +97,13 @@ class Reach:
                         self._visit_definitions(cls, name, None)
         return label
 
-    def _watch(self, home: object, get: Callable[[str, Any], Any], name: str) -> Any:
+    def _watch(self, home: object, get: Getter, name: str) -> Any:
         value = get(name, MISSING)
         if get(name, MISSING) is value:  # A bound method is a new object each time.
             self._watched[id(home), name] = get, name, value
         return value
 
-    def _describe(self, value: Any, owner: type | None = None) -> str:
+    def _describe(self, value: object, owner: type | None = None) -> str:
         if is_inlined(value):
             return self._visit(value, owner)
         match value:
@@ -109,29 +114,28 @@ class Reach:
             case tuple():
                 return f"{self._describe(type(value))}{[self._describe(item) for item in value]}"
             case np.ndarray():
-                self.arrays.append((value, value.tobytes()))
-                contents = hashlib.sha256(self.arrays[-1][1]).hexdigest()
-                return f"{value.dtype}{value.shape}{contents}"
+                self.arrays.append((value, contents := value.tobytes()))
+                return f"{value.dtype}{value.shape}{hashlib.sha256(contents).hexdigest()}"
             case Kernel():
                 return value.name
             case ModuleType():
                 return value.__name__
-            case type() if hasattr(value, "_fields"):
-                defaults = tuple(getattr(value, "_field_defaults", {}).values())
-                return f"{_name(value)}{value._fields}{[self._describe(d) for d in defaults]}"
-            case _ if is_constant(value):
-                return repr(value)
-            case _ if hasattr(type(value), "_numba_type_"):  # Compiled by the user.
-                self.is_portable = False
-                return str(id(value))
+        if is_tuple_class(value):
+            return (
+                f"{_name(value)}{value._fields}{self._describe((*value._field_defaults.values(),))}"
+            )
+        if is_constant(value):
+            return repr(value)
+        if is_jitted(value):
+            return str(id(value))
         return _name(value if callable(value) else type(value))
 
 
 def resolve(
     function: FunctionType,
     mention: Mention,
-    read: Callable[..., Any] = lambda home, get, name: get(name, MISSING),
-) -> tuple[Any, tuple[str, ...]]:
+    read: Callable[[object, Getter, str], object] = lambda home, get, name: get(name, MISSING),
+) -> tuple[object, tuple[str, ...]]:
     """The value that an outside name has through modules and classes, and the rest of its path."""
     name, *rest = mention.path
     if mention.start == "global":
@@ -164,16 +168,16 @@ _FOLLOWED = (Compilable, FunctionType)
 
 
 @functools.lru_cache(maxsize=256)
-def _latest(classes: tuple[type, ...], held: Held) -> list[Reach]:
-    return [Reach(classes, held)]
+def _latest(classes: tuple[type, ...], held: Held) -> list[CallGraph]:
+    return [CallGraph(classes, held)]
 
 
-def reach_of(parts: list[Compilable], held: Held) -> Reach:
-    """The reach of the first of `parts`, as things stand now."""
+def call_graph_of(parts: list[Compilable], held: Held) -> CallGraph:
+    """The call graph of the first of `parts`, as things stand now."""
     classes = tuple(dict.fromkeys(map(type, parts)))
     latest = _latest(classes, held)
     if not latest[0].is_current():
-        latest[0] = Reach(classes, held)
+        latest[0] = CallGraph(classes, held)
     return latest[0]
 
 
@@ -186,26 +190,36 @@ def is_constant(value: object) -> bool:
     return value is None or type(value) in (str, bool, float) or isinstance(value, np.generic)
 
 
-def is_inlined(value: object) -> bool:
+def is_tuple_class(value: object) -> TypeGuard[Any]:
+    """Whether `value` is a class of named tuples, the only objects that compiled code can make."""
+    return isinstance(value, type) and hasattr(value, "_field_defaults")
+
+
+def is_jitted(value: object) -> bool:
+    """Whether Numba compiles `value` by itself: it is a kernel, or a user's `njit` function."""
+    return hasattr(type(value), "_numba_type_")
+
+
+def is_inlined(value: object) -> TypeGuard[FunctionType]:
     """Whether `value` is a function that is compiled from its own code, unlike NumPy's."""
     if type(value) is not FunctionType:
         return False
     return (value.__module__ or "").partition(".")[0] not in ("numpy", "numba")
 
 
-def is_theirs(function: FunctionType) -> bool:
+def is_user_code(function: FunctionType) -> bool:
     """Whether a user wrote `function`. `functools.wraps` can fake `__module__`, but not this."""
     return not is_ours(function.__globals__.get("__name__") or "")
 
 
-def _contents(cell: Any, name: str, default: Any) -> Any:
+def _contents(cell: CellType, name: str, default: object) -> object:
     try:
         return cell.cell_contents
     except ValueError:
         return default
 
 
-def _name(thing: Any) -> str:
+def _name(thing: object) -> str:
     home = getattr(thing, "__module__", None) or type(getattr(thing, "__self__", thing)).__name__
     return f"{home}.{getattr(thing, '__qualname__', None) or getattr(thing, '__name__', '')}"
 
