@@ -30,10 +30,10 @@ class PosteriorSampling(ModellingAgent):
         self.posterior, self.drawn_at, self.tried_then = Posterior(self._choices.legal), 0, 0
 
     def act(self, state: int) -> int:
-        return self.greedy(self.posterior.q[state])
+        return self.greedy(self.posterior.drawn_q[state])
 
     def chance_of(self, state: int, action: int) -> float:
-        q = self._choices.legal.masked(self.posterior.q[state], state)
+        q = self._choices.legal.masked(self.posterior.drawn_q[state], state)
         return float(self._choices.greedy_chances(q, 0.0, state)[action])
 
     def update(self, step: Step) -> None:

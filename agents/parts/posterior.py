@@ -24,11 +24,12 @@ class Posterior(Part):
     seem to pay far more than anything seen yet, and the scale of the rewards need not be known.
     """
 
-    stored = declare("q")
+    # Under the name `q`, the call graph would follow the property of the agent into the planners.
+    stored = declare(q="drawn_q")
 
     def __init__(self, legal: Legal) -> None:
         self.legal, rows = legal, legal.flags.size
-        self.q, self.values = np.zeros(legal.flags.shape), np.zeros(len(legal.flags))
+        self.drawn_q, self.values = np.zeros(legal.flags.shape), np.zeros(len(legal.flags))
         self.rewards, self.leap_chances = np.zeros(rows), np.zeros(rows)
         self.leaps = np.zeros(rows, np.int64)  # Where the imagined visit led.
         self.chances = np.zeros(0)  # Of each outcome of the model.
@@ -59,10 +60,10 @@ class Posterior(Part):
                 outcome = model.older[outcome]
 
     def solve(self, model: CountedModel, gamma: float) -> None:
-        """Fill `q` for the world that was drawn, by value iteration."""
+        """Fill `drawn_q` for the world that was drawn, by value iteration."""
         seen = model.newest, model.older, model.next_states, self.chances
         imagined = self.leaps, self.leap_chances
-        _sweep(self.q, self.values, self.legal.flags, gamma, self.rewards, seen, imagined)
+        _sweep(self.drawn_q, self.values, self.legal.flags, gamma, self.rewards, seen, imagined)
 
 
 @kernel
