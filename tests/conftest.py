@@ -1,8 +1,13 @@
+import dataclasses
 import signal
 
+import gymnasium as gym
 import pytest
 
-from gridworld_agents.training import pacing
+from gridworld_env import jit
+
+if "Taxi-v4" not in gym.registry:  # The oldest Gymnasium that we support has only its forerunner.
+    gym.registry["Taxi-v4"] = dataclasses.replace(gym.spec("Taxi-v3"), id="Taxi-v4")
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -12,6 +17,7 @@ def ctrl_c_interrupts():
 
 
 @pytest.fixture(autouse=True)
-def plain_python_through_step(monkeypatch):
-    """So that a test which compares the two engines compares machine code with Python."""
-    monkeypatch.setattr(pacing, "can_relay", lambda agent: False)
+def the_compiler_works():
+    """If it broke, most tests would go on to pass as plain Python."""
+    yield
+    assert jit.why_no_compiler() is None

@@ -8,10 +8,11 @@ import sys
 import tarfile
 import tomllib
 import zipfile
-from importlib.metadata import packages_distributions
+from importlib.metadata import distributions, packages_distributions
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"gridworld_env": "gridworld_env", "agents": "gridworld_agents"}
@@ -101,6 +102,17 @@ def test_the_dependencies_are_what_the_source_imports():
     extras = project["optional-dependencies"]
     declared = project["dependencies"] + extras["lab"] + extras["play"] + extras["sb3"]
     assert needed == {requirement.partition(">=")[0] for requirement in declared}
+
+
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [("numba", "0.62.1"), ("numba", "0.65.1"), ("ipython", "7.34.0")],
+    ids=["Intel Macs", "Colab's PyTensor", "Colab"],
+)
+def test_it_accepts_the_versions_that_people_must_have(installed, name, version):
+    (package,) = distributions(path=[str(installed)])
+    (wanted,) = (each for each in map(Requirement, package.requires) if each.name == name)
+    assert version in wanted.specifier
 
 
 def test_compiling_writes_to_the_users_cache_and_not_into_the_package(installed, tmp_path):

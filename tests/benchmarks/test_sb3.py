@@ -4,6 +4,8 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
+
+pytest.importorskip("torch", reason="PyTorch is not installed")
 import torch
 from stable_baselines3 import A2C
 from stable_baselines3.common.evaluation import evaluate_policy

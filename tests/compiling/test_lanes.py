@@ -7,6 +7,7 @@ import gridworld_agents as ga
 from gridworld_agents.training.lanes import train_seeds
 from gridworld_agents.training.turns import LANES
 from gridworld_env import load_world, make_env
+from tests.learners.helpers import plain_python
 
 
 @pytest.mark.parametrize(("by", "marks"), [("steps", [1, 7, 300]), ("episodes", [1, 2, 15])])
@@ -22,6 +23,7 @@ def test_each_run_is_that_of_its_seed(by, marks):
     for run, seed in enumerate(seeds):
         agent = make(seed, "gymnasium")
         for at, mark in enumerate(marks):
-            agent.learn(**{by: mark - getattr(agent, by)})
+            with plain_python():
+                agent.learn(**{by: mark - getattr(agent, by)})
             for name in "steps", "episodes", "total_return", "regret", "policy", "values":
                 np.testing.assert_array_equal(getattr(block, name)[run, at], getattr(agent, name))

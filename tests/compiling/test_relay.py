@@ -4,12 +4,12 @@ import signal
 import sys
 
 import gymnasium as gym
-import numpy as np
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.training import pacing, relay
+from gridworld_agents.training import relay
 from gridworld_env import make_env
+from tests.learners.helpers import assert_same, build, plain_python
 
 
 class Opaque(gym.Wrapper):
@@ -29,27 +29,31 @@ def both_ways(monkeypatch):
     def run(work):
         calls, serve = [], relay.Relay.run_compiled
         monkeypatch.setattr(sys, "gettrace", lambda: None)  # Coverage would count as a debugger.
-        monkeypatch.setattr(pacing, "can_relay", relay.can_relay)
         monkeypatch.setattr(relay.Relay, "run_compiled", lambda *a: calls.append(a) or serve(*a))
         agent, seen = work()
         assert calls
-        monkeypatch.setattr(pacing, "can_relay", lambda agent: False)
-        plain, plainly_seen = work()
-        np.testing.assert_array_equal(agent.q, plain.q)
-        for name in "steps", "episodes", "total_return", "__class__":
-            assert getattr(agent, name) == getattr(plain, name)
+        with plain_python():
+            plain, plainly_seen = work()
+        assert_same(agent, plain, 1e-9 if agent.computes_heavily else 0)
+        assert type(agent) is type(plain)
         assert seen == plainly_seen
         return agent, seen
 
     return run
 
 
-@pytest.mark.parametrize("cls", [ga.QLearning, ga.Sarsa])
+def each_agent():
+    for name, cls in ga.AGENTS.items():
+        yield pytest.param(cls, id=name, marks=() if cls is ga.Sarsa else pytest.mark.slow)
+
+
+@pytest.mark.parametrize("cls", list(each_agent()))
 @pytest.mark.parametrize("engine", ["auto", "gymnasium"])
 def test_it_gives_the_result_of_plain_python(both_ways, cls, engine):
     def work():
         env = gym.wrappers.TimeLimit(make_env("4x3"), 9)
-        agent, seen = cls(Opaque(env) if engine == "auto" else env, seed=1, engine=engine), []
+        seen = []
+        agent = build(cls, Opaque(env) if engine == "auto" else env, seed=1, engine=engine)
         agent.learn(0).learn(3000, callback=lambda it: seen.append(it.episodes), every=700)
         return agent.learn(episodes=40), seen
 
@@ -98,7 +102,6 @@ def test_under_a_debugger_python_takes_every_step(monkeypatch):
 
 def test_a_slow_environment_is_not_stepped_for_long_between_chances_to_interrupt(monkeypatch):
     monkeypatch.setattr(sys, "gettrace", lambda: None)
-    monkeypatch.setattr(pacing, "can_relay", relay.can_relay)
     agent = ga.QLearning(Opaque(meddle=lambda: signal.raise_signal(signal.SIGINT))).learn(0)
     with pytest.raises(KeyboardInterrupt):
         agent.learn(3000)

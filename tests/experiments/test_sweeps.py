@@ -13,6 +13,7 @@ import gridworld_agents as ga
 from gridworld_agents.experiments import Scorer, gap, jobs
 from gridworld_env import World
 from gridworld_env.sources import make_env
+from tests.learners.helpers import plain_python
 
 # Plain Python spares these tests the compiling of agents other than Q-learning.
 quick = partial(ga.sweep, seeds=2, steps=300, checkpoints=2, engine="gymnasium")
@@ -57,7 +58,8 @@ def test_engines_and_kinds_of_source_give_one_frame():
     expected = quick("GridWorld-4x3-v0", ga.QLearning, engine="compiled")
     env = gym.make("GridWorld-4x3-v0")
     for source in "4x3", env, env.unwrapped.world:
-        pd.testing.assert_frame_equal(quick(source, "q-learning"), expected, check_exact=True)
+        with plain_python():
+            pd.testing.assert_frame_equal(quick(source, "q-learning"), expected, check_exact=True)
     assert env.unwrapped.s == -1  # The caller's environment was not used.
 
 
@@ -207,7 +209,8 @@ def test_near_and_far_checkpoints_give_what_the_agent_does_alone():
 @pytest.mark.parametrize("length", [{"steps": 300}, {"episodes": 12, "steps": 250}])
 def test_seeds_trained_at_once_give_the_rows_of_single_runs(agent, length, monkeypatch):
     sweep = partial(ga.sweep, "4x3", agent, seeds=11, checkpoints=[0, 3, 7], **length)
-    expected = sweep(engine="gymnasium")
+    with plain_python():
+        expected = sweep(engine="gymnasium")
     monkeypatch.setattr(jobs, "train_agent", None)  # So that no run is made singly.
     pd.testing.assert_frame_equal(sweep(engine="compiled", n_jobs=2), expected, check_exact=True)
 

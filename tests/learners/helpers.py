@@ -1,7 +1,12 @@
+import contextlib
+import sys
+from unittest import mock
+
 import gymnasium as gym
 import numpy as np
 
 import gridworld_agents as ga
+from gridworld_agents.compiling.call import Program
 from gridworld_env import MDP, make_env
 
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -12,6 +17,23 @@ def build(cls, env="4x3", **settings):
     if issubclass(cls, ga.PredictionAgent):
         settings.setdefault("policy", "random")
     return cls(env, **{"seed": 0, **settings})
+
+
+@contextlib.contextmanager
+def plain_python():
+    """In this block, `engine="gymnasium"` uses no machine code of an agent, as under a debugger."""
+    used = AssertionError("machine code was asked for")
+    with (
+        mock.patch.object(sys, "gettrace", return_value=print),
+        mock.patch.object(Program, "load", side_effect=used),
+    ):
+        yield
+
+
+def learned_plainly(cls, steps, env="4x3", **settings):
+    """An agent that has taken these steps as plain Python, to compare with machine code."""
+    with plain_python():
+        return build(cls, env, engine="gymnasium", **settings).learn(steps)
 
 
 def step(state, action, reward, next_state, terminated=False, truncated=False, next_action=-1):

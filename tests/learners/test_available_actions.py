@@ -6,7 +6,7 @@ import pytest
 
 import gridworld_agents as ga
 from gridworld_env import MDP, make_env
-from tests.learners.helpers import assert_same, build
+from tests.learners.helpers import assert_same, build, plain_python
 
 # All that is available costs, so an unavailable action that was left at 0 would look best.
 TABLE = {
@@ -53,7 +53,9 @@ def test_the_compiled_engine_does_too_with_noisy_rewards(cls, settings):
         env = make_env(COSTLY.replace(reward_noise=0.5), max_episode_steps=6)
         return build(cls, env, engine=engine, **settings).learn(500)
 
-    assert_same(run("compiled"), run("gymnasium"), 1e-9)
+    with plain_python():
+        plain = run("gymnasium")
+    assert_same(run("compiled"), plain, 1e-9)
     assert run("compiled").largest_reward > 3
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import gridworld_agents as ga
+from gridworld_agents.compiling import Call
 from gridworld_env import World, make_env
-from tests.learners.helpers import Log, assert_same, build, outcome
+from tests.learners.helpers import Log, assert_same, build, learned_plainly, outcome
 
 pytestmark = pytest.mark.parametrize("cls", ga.AGENTS.values(), ids=list(ga.AGENTS))
 
@@ -26,7 +27,13 @@ def tolerance(cls):
 @pytest.mark.parametrize("make", [short_episodes, lambda: gym.make("CliffWalkingSlippery-v1")])
 def test_both_engines_give_the_same_result(cls, make):
     compiled = build(cls, make(), engine="compiled").learn(1000)
-    assert_same(compiled, build(cls, make(), engine="gymnasium").learn(1000), tolerance(cls))
+    assert_same(compiled, learned_plainly(cls, 1000, make()), tolerance(cls))
+
+
+def test_its_machine_code_is_kept_on_disk(cls):
+    """It would not be if the call graph took any of our code for a user's."""
+    agent = build(cls, short_episodes(), engine="compiled").learn(0)
+    assert Call(agent._trainer.engine_for(agent)).is_cached
 
 
 def test_the_seed_fixes_everything(cls):

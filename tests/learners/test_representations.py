@@ -5,7 +5,7 @@ import pytest
 
 import gridworld_agents as ga
 from gridworld_env import coordinates, make_env, one_hot
-from tests.learners.helpers import RIGHT, UP, assert_same, build, feed, step
+from tests.learners.helpers import RIGHT, UP, assert_same, build, feed, learned_plainly, step
 
 PHI = np.random.default_rng(0).normal(size=(12, 3))
 PAIRS = np.random.default_rng(1).normal(size=(12, 4, 5))
@@ -51,7 +51,7 @@ def test_one_feature_for_each_state_is_the_table(cls):
 )
 def test_both_engines_agree(cls, settings):
     compiled = build(cls, engine="compiled", gamma=0.9, **settings).learn(300)
-    assert_same(compiled, build(cls, engine="gymnasium", gamma=0.9, **settings).learn(300), 1e-9)
+    assert_same(compiled, learned_plainly(cls, 300, gamma=0.9, **settings), 1e-9)
     assert compiled.values.any()
 
 
@@ -96,7 +96,7 @@ def test_the_neural_classes_are_short_names():
 def test_our_wrappers_keep_an_agent_compiled_and_exactly_scored(wrap):
     env = wrap(make_env("4x3"))
     agent = build(ga.NeuralQLearning, env, engine="compiled").learn(500)
-    assert_same(agent, build(ga.NeuralQLearning, env, engine="gymnasium").learn(500), 1e-9)
+    assert_same(agent, learned_plainly(ga.NeuralQLearning, 500, env), 1e-9)
     seen = np.array([env.observation(state) for state in range(12)])
     assert agent.predict(seen)[0].tolist() == agent.policy.tolist()
     assert ga.gap(agent) == ga.gap("4x3", agent.policy)

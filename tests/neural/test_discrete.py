@@ -7,6 +7,7 @@ import pytest
 import gridworld_agents as ga
 from gridworld_agents import NeuralQLearning, NeuralReinforce, NeuralSarsa
 from gridworld_env import MDP, as_mdp, make_env, maze
+from tests.learners.helpers import learned_plainly
 
 each_agent = pytest.mark.parametrize("cls", [NeuralQLearning, NeuralSarsa, NeuralReinforce])
 WORLD = as_mdp("4x3")
@@ -41,10 +42,8 @@ def test_q_learning_finds_the_exact_values():
 
 @each_agent
 def test_the_engines_agree(cls):
-    compiled, plain = (
-        cls("4x3", seed=1, hidden=(8, 6), engine=engine).learn(1000)
-        for engine in ("compiled", "gymnasium")
-    )
+    compiled = cls("4x3", seed=1, hidden=(8, 6), engine="compiled").learn(1000)
+    plain = learned_plainly(cls, 1000, seed=1, hidden=(8, 6))
     assert compiled.values.any()
     np.testing.assert_allclose(learned(compiled), learned(plain), rtol=0, atol=1e-9)
 

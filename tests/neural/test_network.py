@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+
+pytest.importorskip("torch", reason="PyTorch is not installed")
 import torch
 
 from gridworld_agents.parts.gradient import Gradient

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 import pytest
+
+pytest.importorskip("torch", reason="PyTorch is not installed")
 import torch
 
 from gridworld_agents import NeuralQLearning, NeuralReinforce, NeuralSarsa, Step

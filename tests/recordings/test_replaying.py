@@ -5,6 +5,7 @@ import pytest
 import gridworld_agents as ga
 from gridworld_agents.recordings import record, replay, replayed
 from gridworld_env import MDP, load_world, make_env
+from tests.learners.helpers import plain_python
 
 state = load_world("4x3").state
 OPTIMAL = np.array([1, 1, 1, 0, 0, 0, 0, 0, 0, 3, 3, 3])
@@ -80,8 +81,9 @@ def test_compiled_replay_gives_the_same_result(saved):
     log = record(original := plain(ga.QLearning), episodes=30)
     assert np.array_equal(replay(log, ga.QLearning, engine="compiled").q, original.q)
     path = saved(INTO_THE_PIT.format(""))
-    one, other = (replay(path, ga.QLearning, engine=name) for name in ("compiled", "gymnasium"))
-    assert np.array_equal(one.q, other.q)
+    with plain_python():
+        plainly = replay(path, ga.QLearning, engine="gymnasium")
+    assert np.array_equal(replay(path, ga.QLearning, engine="compiled").q, plainly.q)
 
 
 def test_an_episode_longer_than_the_time_limit_is_not_cut(saved):

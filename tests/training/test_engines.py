@@ -1,5 +1,4 @@
 import copy
-import os
 import pickle
 import signal
 import threading
@@ -11,16 +10,24 @@ import pytest
 
 import gridworld_agents as ga
 from gridworld_env import make_env
-from tests.learners.helpers import Log, assert_same, build, loop_world
+from tests.learners.helpers import (
+    Log,
+    assert_same,
+    build,
+    learned_plainly,
+    loop_world,
+    plain_python,
+)
 
 TOY_TEXT = ["FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalking-v1", "Taxi-v4"]
 
 
 @pytest.mark.parametrize("source", [*TOY_TEXT, "jumps", "windy", "four-rooms"])
 def test_the_compiled_engine_follows_each_environment_draw_for_draw(source):
-    compiled = build(ga.QLearning, source).learn(3000)
-    assert compiled.engine == "compiled"
-    assert_same(compiled, build(ga.QLearning, source, engine="gymnasium").learn(1700).learn(1300))
+    assert build(ga.QLearning, source).engine == "compiled"
+    with plain_python():
+        plain = build(ga.QLearning, source, engine="gymnasium").learn(1700).learn(1300)
+    assert_same(build(ga.QLearning, source, engine="compiled").learn(3000), plain)
 
 
 @pytest.mark.parametrize(
@@ -32,15 +39,15 @@ def test_the_compiled_engine_follows_each_environment_draw_for_draw(source):
     ],
 )
 def test_the_engines_agree_under_each_kind_of_setting(settings):
-    plain = build(ga.ExpectedSarsa, engine="gymnasium", **settings).learn(1000)
-    assert_same(plain, build(ga.ExpectedSarsa, **settings).learn(1000))
+    plain = learned_plainly(ga.ExpectedSarsa, 1000, **settings)
+    assert_same(plain, build(ga.ExpectedSarsa, engine="compiled", **settings).learn(1000))
 
 
 def test_the_smallest_time_limit_counts():
     def make():
         return gym.wrappers.TimeLimit(make_env("jumps", max_episode_steps=5), 9)
 
-    assert build(ga.QLearning, make()).learn(100).episodes == 20
+    assert build(ga.QLearning, make(), engine="compiled").learn(100).episodes == 20
     assert build(ga.QLearning, make(), engine="gymnasium").learn(7).learn(93).episodes == 20
 
 
@@ -163,7 +170,7 @@ def test_learning_by_episodes():
 @pytest.mark.parametrize("engine", ["compiled", "gymnasium"])
 def test_ctrl_c_stops_between_steps_and_leaves_the_agent_usable(engine):
     agent = build(ga.MonteCarloControl, engine=engine).learn(10)
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         agent.learn(10**15)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
