@@ -46,6 +46,7 @@ def test_q_learning_finds_the_good_exit_from_features(features):
 
 
 def test_reinforce_balances_the_pole_under_stable_baselines_evaluation():
+    pytest.importorskip("stable_baselines3")
     from stable_baselines3.common.env_util import make_vec_env
     from stable_baselines3.common.evaluation import evaluate_policy
 

@@ -66,6 +66,7 @@ def test_blackjack():
 
 
 def test_stable_baselines_evaluates_our_agents():
+    pytest.importorskip("stable_baselines3")
     from stable_baselines3.common.evaluation import evaluate_policy
     from stable_baselines3.common.monitor import Monitor
 
