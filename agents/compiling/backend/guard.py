@@ -67,11 +67,10 @@ def _bad_assignment(state: StateDict, statement: ir.SetAttr) -> str | None:
     given = types.unliteral(state.typemap[statement.value.name])
     if isinstance(given, types.Array):
         update = definition_of(state.func_ir, statement.value)
-        source = (
-            definition_of(state.func_ir, update.lhs) if _is(update, "inplace_binop") else update
-        )
-        if source is not update and _is(source, "getattr") and source.attr == name:  # As in `*=`.
-            return None
+        if _is(update, "inplace_binop"):  # As in `self.table *= 2`.
+            source = definition_of(state.func_ir, update.lhs)
+            if _is(source, "getattr") and source.attr == name:
+                return None
         return f"`{name}` cannot be replaced by another array: write `self.{name}[:] = ...`"
     field = owner.fields.get(name)
     if not isinstance(field, types.Number | types.Boolean):
