@@ -29,6 +29,7 @@ from .learners.n_step_td import NStepTD as NStepTD
 from .learners.neural_actor_critic import NeuralActorCritic as NeuralActorCritic
 from .learners.off_policy_monte_carlo import OffPolicyMonteCarlo as OffPolicyMonteCarlo
 from .learners.posterior_sampling import PosteriorSampling as PosteriorSampling
+from .learners.presets import tuned as tuned
 from .learners.prioritized_sweeping import PrioritizedSweeping as PrioritizedSweeping
 from .learners.q_learning import NeuralQLearning as NeuralQLearning
 from .learners.q_learning import QLambda as QLambda
@@ -78,6 +79,6 @@ from .teaching import Exercise as Exercise
 from .teaching import Lecture as Lecture
 from .teaching import exercise as exercise
 from .training.agent import Agent as Agent
-from .training.saving import load as load
+from .training.loading import load as load
 from .training.settings import Setting as Setting
 from .training.watching import Watcher as Watcher

@@ -1,4 +1,4 @@
-"""How good the agents' defaults are: `python -m benchmarks.quality [AGENT ...]`.
+"""How well the agents learn: `python -m benchmarks.quality [AGENT ...] [--tuned]`.
 
 The score is the exact scaled gap, 0 for an optimal policy and at most 1, as the mean over seeds.
 Each cell holds its mean over a set of worlds, and its value on the worst of them.
@@ -37,10 +37,10 @@ def scaled_gaps(agent: object, worlds: dict, steps: list[int], **options: object
     return gaps.loc[list(worlds), steps]
 
 
-def print_agents(names: list[str], suites: list[str], steps: list[int], **options: object) -> None:
+def print_agents(agents: dict, suites: list[str], steps: list[int], **options: object) -> None:
     print_head("agent", *(f"{suite}, {count:,}" for suite in suites for count in steps))
-    for name in names:
-        tables = [scaled_gaps(CONTROLLERS[name], SUITES[s](), steps, **options) for s in suites]
+    for name, agent in agents.items():
+        tables = [scaled_gaps(agent, SUITES[s](), steps, **options) for s in suites]
         cells = (f"{t[n].mean():.3f} / {t[n].max():.2f}" for t in tables for n in steps)
         print_row(f"`{name}`", *cells)
 
@@ -52,10 +52,10 @@ def print_worlds(gaps: dict[str, pd.Series]) -> None:
         print_row(name, *(f"{gap:.3f}" for gap in row))
 
 
-def print_beside_peer(worlds: dict, seeds: int, **options: object) -> None:
+def print_beside_peer(agents: dict, worlds: dict, seeds: int, **options: object) -> None:
     gaps, taken = {}, []
     for name, method in PEERS.items():
-        gaps[name] = scaled_gaps(CONTROLLERS[name], worlds, [EARLY], seeds=seeds, **options)[EARLY]
+        gaps[name] = scaled_gaps(agents[name], worlds, [EARLY], seeds=seeds, **options)[EARLY]
         theirs = {}
         for label, world in worlds.items():
             gamma = discount(as_mdp(world).gamma, None)
@@ -77,20 +77,24 @@ def main() -> None:
     parser.add_argument("--steps", nargs="+", type=int, default=[EARLY, LATE])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--tuned", action="store_true", help="with ga.tuned, not as in the book")
     parser.add_argument("--by-world", action="store_true", help="a row for each world")
     parser.add_argument("--peer", action="store_true", help="beside bettermdptools, on one set")
     given = parser.parse_args()
     if unknown := set(given.agents) - set(CONTROLLERS):
         parser.error(f"no control agent is named {', '.join(unknown)}")
     names, options = given.agents or list(CONTROLLERS), {"seeds": given.seeds, "n_jobs": given.jobs}
+    agents = {
+        name: ga.tuned(CONTROLLERS[name]) if given.tuned else CONTROLLERS[name] for name in names
+    }
     worlds = {name: world for suite in given.suites for name, world in SUITES[suite]().items()}
     if given.peer:
-        print_beside_peer(SUITES["reporting"](), **options)
+        print_beside_peer(agents, SUITES["reporting"](), **options)
     elif given.by_world:
-        tables = {n: scaled_gaps(CONTROLLERS[n], worlds, given.steps, **options) for n in names}
+        tables = {n: scaled_gaps(agents[n], worlds, given.steps, **options) for n in names}
         print_worlds({f"{name}, {n:,}": t[n] for name, t in tables.items() for n in given.steps})
     else:
-        print_agents(names, given.suites, given.steps, **options)
+        print_agents(agents, given.suites, given.steps, **options)
 
 
 if __name__ == "__main__":

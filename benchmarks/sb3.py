@@ -1,7 +1,7 @@
 """Stable-Baselines3's DQN and A2C beside our agents: `python -m benchmarks.sb3 [--quick]`.
 
 First like for like, with the settings in `sb3_twins`. Then each side at its best: theirs as tuned
-in `sb3_tuning`, ours with its defaults, on worlds that neither was tuned on. Everyone has the
+in `sb3_tuning`, ours by `ga.tuned`, on worlds that neither was tuned on. Everyone has the
 world's own γ, and is scored by the exact gap of the greedy policy.
 
 Seconds are CPU time of training on one thread, without imports, compiling and scoring. Finished
@@ -22,7 +22,7 @@ from .sb3_tuning import STEPS, TUNED
 
 ROOT = Path(__file__).parents[1]
 WORLDS = ["two-exits", "windy", "four-rooms"]
-OURS = [ga.DQN, ga.NeuralActorCritic, ga.NeuralQLearning, ga.QLearning]
+OURS = list(map(ga.tuned, [ga.DQN, ga.NeuralActorCritic, ga.NeuralQLearning, ga.QLearning]))
 
 
 def sweep(*arguments: Any, **options: Any) -> pd.DataFrame:

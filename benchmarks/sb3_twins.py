@@ -10,7 +10,7 @@ import stable_baselines3 as sb3
 import torch
 
 import gridworld_agents as ga
-from gridworld_agents.parts.network import Network
+from gridworld_agents.parts.values.network import Network
 
 HIDDEN, STEPS = [64, 64], 10_000
 

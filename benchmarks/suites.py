@@ -1,4 +1,4 @@
-"""Sets of worlds: the agents' defaults were chosen on one, and are reported on the others."""
+"""Sets of worlds: the defaults and presets were chosen on one, and are reported on others."""
 
 import numpy as np
 

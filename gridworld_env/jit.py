@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Function = TypeVar("Function", bound=Callable[..., Any])
 Announcer = Callable[[str], contextlib.AbstractContextManager[object]]
 
+MICROSECONDS_TO_LOAD, MICROSECONDS_TO_IMPORT, MICROSECONDS_TO_COMPILE = 10_000, 400_000, 1_300_000
+
 is_interpreting = ContextVar("is_interpreting", default=False)
 announcers: list[Announcer] = []
 registrations: list[Callable[[], object]] = []  # To run once, before the next compilation.
@@ -138,6 +140,18 @@ class Kernel:
         """Whether there seems to be machine code for it on disk."""
         pattern = f"{self.name}.{sys.implementation.cache_tag}.*"
         return any(glob.iglob(pattern, root_dir=cache_folder()))
+
+
+def pays_to_compile(microseconds: float, kernel: Kernel | None = None) -> bool:
+    """Whether a job that takes about so long as plain Python is quicker as machine code.
+
+    This is the one place that decides, and it reads no clock. Without the `kernel` that would do
+    the job, its code is taken to be on disk.
+    """
+    if microseconds >= MICROSECONDS_TO_COMPILE or (kernel and kernel.is_loaded):
+        return True
+    wait = MICROSECONDS_TO_LOAD if "numba" in sys.modules else MICROSECONDS_TO_IMPORT
+    return microseconds >= wait and (kernel is None or kernel.is_cached)
 
 
 def cache_folder() -> Path:

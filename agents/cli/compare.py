@@ -12,7 +12,10 @@ import typer
 from gridworld_env.sources import discount
 
 from .. import experiments, plots
+from ..experiments.entries import Entry
 from ..experiments.summaries import DISTANCES
+from ..learners.presets import tuned
+from ..training.agent import Agent
 from ..training.settings import number, one_of, refuse_unknown
 from .inputs import learners
 from .inputs.flags import OUTPUT, AsJson, Plot, count, refuse_with, taking, text
@@ -41,6 +44,7 @@ def compare(
             "--agent",
         ),
     ] = None,
+    is_tuned: learners.Tuned = False,
     seeds: Annotated[int, count("Runs of each agent, with seeds from 0.")] = 20,
     steps: Annotated[int | None, count(f"Steps in each run; {DEFAULT_STEPS:,} by default.")] = None,
     episodes: Annotated[int | None, count("Or episodes, which checkpoints then count.")] = None,
@@ -94,7 +98,7 @@ def compare(
     if episodes is None and (over == "episodes" or metric == "episode_length"):
         raise ValueError("--over episodes and --metric episode_length need --episodes N")
     tasks = [task, *map(task.in_world, dict.fromkeys(w for w in more or () if w != task.name))]
-    agents = {each.name: _agents(listed, settings, each) for each in tasks}
+    agents = {each.name: _agents(listed, settings, each, is_tuned) for each in tasks}
     values = {
         name: read_values(typed)
         for name, typed in settings.items()
@@ -136,11 +140,14 @@ def compare(
         summary = experiments.summarize(frame, metric, tolerance=tolerance)
         if as_json:
             worlds = [each.as_json() for each in tasks]
-            results = {"steps": steps, "episodes": episodes, "seeds": seeds} | frame.attrs
+            asked = {"steps": steps, "episodes": episodes, "seeds": seeds, "tuned": is_tuned}
+            results = asked | frame.attrs
             results["summary"] = summary.to_dict("records")
             show_json((worlds[0] if len(tasks) == 1 else {"worlds": worlds}) | results)
         else:
             _show(tasks, summary, list(grid), tolerance)
+            if is_tuned:
+                terminal.say(learners.TUNED)
         outputs.draw(plot, lambda: plots.learning_curves(frame, metric, over and AXES[over]))
         if frame.attrs["interrupted"]:
             raise KeyboardInterrupt
@@ -186,7 +193,7 @@ def _show(
         summaries.explain(metric, tolerance)
 
 
-def _agents(names: list[str], settings: dict[str, str], task: Task) -> Any:
+def _agents(names: list[str], settings: dict[str, str], task: Task, is_tuned: bool) -> Any:
     """Each entry under its label, with those of the policies given that it takes."""
     entries = {
         name: experiments.load_entry(name) if ".py" in name else learners.agent_class(name)
@@ -202,10 +209,12 @@ def _agents(names: list[str], settings: dict[str, str], task: Task) -> Any:
     agents = []
     for name, entry in entries.items():
         typed = learners.policies(learners.with_default_policy(entry, settings))
+        if is_tuned and isinstance(entry, type) and issubclass(entry, Agent):
+            entry = tuned(entry)
         if given := {key: read_policy(typed[key], task) for key in typed if key in taken[name]}:
             entry = functools.partial(entry, **given)
         agents.append(entry)
     # Students' functions all tend to have one name, and only their files tell them apart.
-    labels = [getattr(entry, "__name__", name) for name, entry in entries.items()]
+    labels = [Entry.of(agent).name for agent in agents]
     pairs = zip(entries, labels, agents, strict=True)
     return {name if labels.count(label) > 1 else label: agent for name, label, agent in pairs}

@@ -15,15 +15,16 @@ from gridworld_env import as_mdp
 from gridworld_env.inspection import time_limit, why_not_plannable
 
 from .. import plots
+from ..learners.presets import tuned
 from ..recordings.traces import Update, exit_convention
 from ..recordings.watchers import Together, Tracer, logging_to
 from ..scoring import Scorer
 from ..training.agent import Agent
-from ..training.saving import load
+from ..training.loading import load
 from ..training.settings import refuse_unknown
 from ..training.watching import Watcher
 from .inputs import figures, learners
-from .inputs.flags import AsJson, InFull, PlotOrFilm, Seed, count, switch, taking, text
+from .inputs.flags import AsJson, InFull, PlotOrFilm, Seed, count, refuse_with, switch, taking, text
 from .inputs.task import Task, read_task
 from .outputs import files, reports, terminal
 from .outputs.tables import counted, show_json
@@ -45,6 +46,7 @@ def train(
     steps: Annotated[int | None, count(f"Steps to take; {DEFAULT_STEPS:,} by default.")] = None,
     episodes: Annotated[int | None, count("Or episodes to finish.")] = None,
     seed: Seed = None,
+    is_tuned: learners.Tuned = False,
     resume: Annotated[Path | None, text("Go on with an agent that was saved.", "FILE")] = None,
     save: Annotated[Path | None, text("Save the agent, even after Ctrl-C.", "FILE")] = None,
     trace: Annotated[
@@ -66,12 +68,16 @@ def train(
     )
     figures.check_figure(plot, figure, figures.FIGURES)
     if resume:
+        refuse_with("--resume, which keeps the saved settings", {"--tuned": is_tuned})
         agent = _resumed(resume, task, name, seed, learners.keywords(settings, task))
         task = dataclasses.replace(task, gamma=agent.gamma)
     else:
         cls = learners.agent_class(name or DEFAULT_AGENT)
         settings = learners.with_default_policy(cls, settings)
-        agent = cls(task.env, seed=seed or 0, gamma=task.gamma, **learners.keywords(settings, task))
+        make = tuned(cls) if is_tuned else cls
+        agent = make(
+            task.env, seed=seed or 0, gamma=task.gamma, **learners.keywords(settings, task)
+        )
     figures.check_agent_figure(agent, plot, figure)
     if steps is None and episodes is None:
         steps, episodes = (MOST_TRACED_BY_DEFAULT, 1) if trace else (DEFAULT_STEPS, None)
@@ -90,6 +96,8 @@ def train(
         if not as_json:
             task.show()
             reports.show_settings(agent, learners.policies(settings))
+            if is_tuned:
+                terminal.say(learners.TUNED)
         outputs.write(log, lambda path: run.learn_with_log(tracers, path))
         run.learn(tracers)  # All of it, or what is left after a log that failed.
         outputs.write(save, agent.save)
@@ -100,7 +108,7 @@ def train(
 
         scores = _scores(agent)
         if as_json:
-            extras: dict[str, Any] = {"interrupted": bool(run.cut_by)}
+            extras: dict[str, Any] = {"interrupted": bool(run.cut_by), "tuned": is_tuned}
             extras |= {"trace": [update._asdict() for update in updates]} if trace else {}
             show_json(task.as_json() | reports.agent_json(agent) | scores | extras)
         else:

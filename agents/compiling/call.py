@@ -38,7 +38,7 @@ class Program:
 
         forms = [(graph.classes.index(cls), fields) for cls, fields in layouts]
         self.kernel = jit.Kernel(program, repr((graph.facts, forms)), keep=not graph.user_functions)
-        self.kernel.frees_gil = not layouts[0].cls.is_brief
+        self.kernel.frees_gil = not layouts[0].cls._is_brief
         self.name = self.kernel.name
 
     @functools.cached_property
@@ -80,7 +80,7 @@ if hasattr(os, "register_at_fork"):
 def program_for(record: Record) -> Program:
     """The program that can run `record`."""
     program = _program_of(record.graph, record.layouts)  # type: ignore[arg-type]
-    program.kernel.title = record.parts[0].title_for_progress()
+    program.kernel.title = record.parts[0]._title()
     return program
 
 

@@ -153,7 +153,7 @@ def parts_of(thing: Compilable) -> tuple[list[Compilable], Held]:
     """`thing` and the `Compilable` objects that it leads to, once each, and their functions."""
     parts, seen, held = [thing], {id(thing)}, []
     for part in parts:
-        hidden = part.python_only
+        hidden = part._python_only
         for name, value in vars(part).items():
             if isinstance(value, _FOLLOWED) and name not in hidden and id(value) not in seen:
                 if isinstance(value, FunctionType):

@@ -20,15 +20,15 @@ class Compilable:
     Compiled code can change attributes that are numbers, fill those that are arrays, draw from
     NumPy generators, and use other `Compilable` objects. It reads None, strings, tuples, functions
     and class attributes as constants, and never looks at a branch that they rule out. It cannot
-    see anything else, or what `python_only` names.
+    see anything else, or what `_python_only` names.
     """
 
-    python_only: ClassVar[frozenset[str]] = frozenset()
-    never_changes: ClassVar[frozenset[str]] = frozenset()  # Numbers to compile in as constants.
-    counts_from_zero: ClassVar[bool] = False  # Its methods index with no negative variable.
-    is_brief: ClassVar[bool] = False  # Its `run` is too short to be worth letting go of the GIL.
+    _python_only: ClassVar[frozenset[str]] = frozenset()
+    _never_changes: ClassVar[frozenset[str]] = frozenset()  # Numbers to compile in as constants.
+    _counts_from_zero: ClassVar[bool] = False  # Its methods index with no negative variable.
+    _is_brief: ClassVar[bool] = False  # Its `run` is too short to be worth letting go of the GIL.
 
-    def title_for_progress(self) -> str:
+    def _title(self) -> str:
         """The name that a progress message shows while this object is compiled."""
         return type(self).__name__
 
@@ -54,8 +54,5 @@ def compiled_as(choose: Chooser) -> Callable[[Function], Function]:
     return register
 
 
-@compiled_as(lambda row: lambda row: row)
-def numbers(row: NDArray[np.float64]) -> list[float]:
-    """An array's items to read: a list in plain Python, where that is faster, or else itself."""
-    items: list[float] = row.tolist()
-    return items
+numbers: Callable[[NDArray[np.float64]], list[float]] = np.ndarray.tolist
+"""An array's items to read: a list in plain Python, where that is faster, or else the array."""

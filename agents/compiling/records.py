@@ -76,7 +76,7 @@ class Record:
         self.arrays: list[np.ndarray] = []  # These and the generators must stay alive.
         self.generators: list[np.random.BitGenerator] = []
         self._positions = {id(part): position for position, part in enumerate(self.parts)}
-        fixed = [vars(part).get(name) for part in self.parts for name in part.never_changes]
+        fixed = [vars(part).get(name) for part in self.parts for name in part._never_changes]
         self._fixed_sizes = {size for size in fixed if type(size) is int}
         self.layouts = tuple(map(self._lay_out, self.parts))
         self.seen = self.contents()
@@ -94,7 +94,7 @@ class Record:
 
     def _lay_out(self, part: Compilable) -> Layout:
         attributes, cls, values = vars(part), type(part), self.values
-        hidden, fixed, names = part.python_only, part.never_changes, self.graph.names[cls]
+        hidden, fixed, names = part._python_only, part._never_changes, self.graph.names[cls]
         fields = []
         for name in sorted(attributes.keys() & names):
             value = attributes[name]

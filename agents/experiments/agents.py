@@ -64,7 +64,7 @@ def _learn_at_one_go(run: Run, agent: Agent, end: int, watcher: Watcher | None) 
         pulse(agent)
         if run.next_mark == getattr(agent, unit) < end:
             shared = {id(agent.env): agent.env, id(watcher or pulse): watcher}
-            twin = copy.deepcopy(agent, shared) if agent.episode_steps else agent
+            twin = copy.deepcopy(agent, shared) if agent._counters.episode_steps else agent
             twin.cut_episode()  # As the end of `learn` does.
             run.record(twin, twin, agent.gamma)
 

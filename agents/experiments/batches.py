@@ -7,7 +7,7 @@ import numpy as np
 
 from ..planning.arrays import Floats
 from ..scoring import Scorer
-from ..training.lanes import Checkpoints, train_seeds
+from ..training.batched import Checkpoints, train_seeds
 from .runs import Heartbeat
 from .setups import Setup
 

@@ -15,7 +15,7 @@ import cloudpickle  # type: ignore[import-untyped]
 
 from ..catalog import AGENTS
 from ..training.agent import Agent
-from ..training.settings import one_of
+from ..training.settings import Default, one_of
 from .arguments import as_cell, refuse_empty_or_repeated
 
 AgentSpec = Callable[..., Any] | str
@@ -59,7 +59,13 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return str(getattr(self.call, "__name__", type(self.call).__name__))
+        name = str(getattr(self.call, "__name__", type(self.call).__name__))
+        return f"{name} (tuned)" if self.keywords.keys() - self.given.keys() else name
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The keywords, without the defaults that `tuned` has added."""
+        return {name: v for name, v in self.keywords.items() if not isinstance(v, Default)}
 
     @functools.cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -86,7 +92,11 @@ class Entry:
     def has_on(self, name: str) -> bool:
         """Whether this is an agent that uses the setting even if the sweep does not give it."""
         declared = self.call.declared_settings() if self.kind == "agent" else {}
-        return name in declared and bool(as_cell(self.keywords.get(name, declared[name].default)))
+        if name not in declared:
+            return False
+        return bool(
+            as_cell((declared[name].given | self.keywords).get(name, declared[name].default))
+        )
 
 
 def read_entries(agents: AgentSpecs) -> dict[str, Entry]:
@@ -135,5 +145,5 @@ def load_entry(reference: str) -> Any:
 
 
 def _label(entry: Entry, in_full: bool) -> str:
-    settings = ", ".join(f"{name}={as_cell(value)!r}" for name, value in entry.keywords.items())
+    settings = ", ".join(f"{name}={as_cell(value)!r}" for name, value in entry.given.items())
     return entry.name + (f"({settings})" if in_full and settings else "")

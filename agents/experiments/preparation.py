@@ -6,17 +6,17 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 
+from gridworld_env.jit import MICROSECONDS_TO_COMPILE
+
 from ..training.agent import Agent
-from ..training.compilation import SECONDS_TO_COMPILE
-from ..training.lanes import PLAIN_STEPS_PER_SECOND, has_lanes, warm_up
-from ..training.turns import LANES
+from ..training.batched import can_batch, precompile
+from ..training.engines.compilation import plain_microseconds
+from ..training.engines.lanes import LANES
 from .batches import suits_batches
 from .jobs import Job, Outcome, Way
 from .progress import progress_bar
 from .setups import Setup
 
-STEPS_WORTH_COMPILING = SECONDS_TO_COMPILE * PLAIN_STEPS_PER_SECOND
-HEAVY_STEP = 10  # A network's step takes at least this many of a table's.
 HEAD_START = 20  # The seeds by which single runs lead, while the code for batches is compiled.
 STEPS_IN_A_BATCH = 100_000_000  # An interruption loses the batches that are under way.
 
@@ -50,7 +50,7 @@ def prepare(
         jobs += [(at, Job(number, own[at : at + size], way)) for at in range(0, len(own), size)]
     if makers:
         with progress_bar("Compiling", len(makers), progress, stays=False) as advance:
-            if warm_up(makers, lambda: advance(1)):
+            if precompile(makers, lambda: advance(1)):
                 jobs = [(at + HEAD_START * (job.way == "batch"), job) for at, job in jobs]
     return [job for _, job in sorted(jobs, key=lambda placed: placed[0])]
 
@@ -60,11 +60,11 @@ def _remake(setup: Setup, rehearsed_seed: int, _: int) -> Agent:
 
 
 def _way(setup: Setup, agent: Agent, steps: int) -> Way:
-    steps *= HEAVY_STEP if agent.computes_heavily else 1
-    if suits_batches(setup) and has_lanes(agent, steps):
+    if suits_batches(setup) and can_batch(agent, steps):
         return "batch"
-    # Fewer steps may still be compiled, if the trainer finds them slow.
-    return "compiled" if steps >= STEPS_WORTH_COMPILING and agent.engine == "compiled" else "plain"
+    # A shorter job may still be compiled, if its machine code is on disk.
+    is_long = plain_microseconds(agent, steps) >= MICROSECONDS_TO_COMPILE
+    return "compiled" if is_long and agent.engine == "compiled" else "plain"
 
 
 def _rehearse(setup: Setup, seed: int) -> Agent | None:

@@ -10,8 +10,8 @@ from typing import Any
 from gridworld_env.sources import discount
 
 from ..training.agent import Agent
-from ..training.own_code import is_users
 from ..training.settings import refuse_unknown
+from ..training.subclasses import is_users
 from .arguments import Plan, refuse_too_many_rows
 from .entries import Entry
 from .generators import own_generators
@@ -70,7 +70,7 @@ def read_setups(
         for place in _points(grid, maker.setting_names):
             problem = maker.problem(_only(shared, maker.setting_names) | place, changes, plan)
             for label, entry in entries.items():
-                fixed = _only(shared, names[label]) | entry.keywords
+                fixed = entry.keywords | _only(shared, names[label]) | entry.given
                 for point in _points(grid, {*names[label]} - place.keys()):
                     labels = {"world": world, "agent": label, **place, **point}
                     settings = fixed | _only(place, names[label]) | point

@@ -137,7 +137,7 @@ def _misjudges(make: Make, bug: str, probe: Probe) -> dict[str, str]:
     agent = make(_world(probe), gamma=probe.gamma).learn(STEPS)
     fact = f"at gamma {probe.gamma}, a state that {probe.story} is worth {probe.right:g}"
     if not hasattr(agent, "values"):
-        if (agent.best_actions(CHOICE) == ONWARD) == (probe.right > probe.wrong):
+        if (agent._best_actions(CHOICE) == ONWARD) == (probe.right > probe.wrong):
             return {}
         return {bug: f"{fact}, but it acts as if that were {probe.wrong:g}; {probe.remedy}"}
     value, apart = agent.values[PROBED], probe.wrong - probe.right
@@ -163,7 +163,7 @@ def _backs_up_a_poor_action(make: Make) -> str | None:
         # A policy gradient backs up no action's value, and may settle on the safe action early.
         if agent.predicts or not agent.learns_offline:
             return None
-        if agent.learn(STEPS).best_actions(CHOICE) != ONWARD:
+        if agent.learn(STEPS)._best_actions(CHOICE) != ONWARD:
             seen = "it avoids that state"
             if hasattr(agent, "q"):
                 seen = f"it backs up {agent.q[CHOICE, ONWARD] / GAMMA:.2g}"

@@ -18,7 +18,7 @@ from ..recordings.names import Names
 from ..recordings.reading import Episodes, names_for, read_in_world
 from ..recordings.recorded import Recorded, RecordedVector
 from ..recordings.recording import Recording
-from ..training.settings import one_of, schedule
+from ..training.settings import one_of, schedule, under
 from .diagnosis import Diagnosis, Rule
 from .matching import Known, bounds
 from .models import grade_model
@@ -78,7 +78,8 @@ def grade(
 
     known, defaults = _known(log, names, steps), AGENTS[key].declared_settings()
     given = {"learning_rate": learning_rate, "initial": initial_value}
-    rate = defaults["learning_rate"].default if learning_rate is None else learning_rate
+    usual_rate = under("table", defaults["learning_rate"].default)
+    rate = usual_rate if learning_rate is None else learning_rate
     version = Version(gamma, _amount("learning_rate", rate, steps, 1), backup)
     if initial_value is not None:
         version = version.but(initial=_initial(initial_value, names, steps.width))

@@ -1,9 +1,5 @@
 """An agent's settings as a form: what to show, and what the page may send back."""
 
-import functools
-import inspect
-import re
-from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,11 +9,22 @@ from ..learners.bases.action_values import KIND_OF
 from ..parts.schedules import Schedule
 from ..planning import NoFiniteValueError, value_iteration
 from ..training.agent import Agent
+from ..training.settings import under
 
 POLICIES = ("optimal", "random")
 TAKE_POLICIES = ("policy", "behavior")
 SHOWN_FIRST = "policy", "learning_rate", "exploration", *KIND_OF, "scouting"
-FOLDED = "features", "hidden", "normalize", "traces", "relative", "exit_actions", "seed"
+FOLDED = (
+    "features",
+    "hidden",
+    "normalize",
+    "traces",
+    "relative",
+    "exit_actions",
+    "off_policy",
+    "preference_decay",
+    "seed",
+)
 LARGEST_COUNT = 500  # Of planning steps, hidden units and the like, so that no step takes long.
 
 
@@ -60,7 +67,6 @@ def fields(agent: Agent, given: Mapping[str, Any]) -> list[dict[str, Any]]:
     """For each setting that applies: its value as text, whether that was given, and any choices."""
     declared, listed = agent.declared_settings(), []
     values = {**agent.settings, "seed": agent.seed}
-    meanings = ChainMap(*(_meanings(base.__doc__ or "") for base in type(agent).__mro__))
     first = [name for name in SHOWN_FIRST if name in values]
     for name in dict.fromkeys([*first, *values]):
         value = values[name]
@@ -74,7 +80,7 @@ def fields(agent: Agent, given: Mapping[str, Any]) -> list[dict[str, Any]]:
             choices, value = ("coordinates",), value if isinstance(value, str | None) else "given"
         elif isinstance(value, bool):
             choices = True, False
-        meaning = meanings.get(name, "")
+        meaning = declared[name].help if name in declared else ""
         listed.append(
             {
                 "name": name,
@@ -101,7 +107,7 @@ def check(agent: Agent, name: str, value: object) -> None:
         raise ValueError(f"{type(agent).__name__} has no setting {name!r}")
     if not isinstance(value, str | int | float | None):
         raise TypeError(f"{name} must be a number or a word")
-    default = getattr(agent.declared_settings().get(name), "default", 0.0)
+    default = under("table", getattr(agent.declared_settings().get(name), "default", 0.0))
     if isinstance(value, int | float) and isinstance(default, int | list | None):
         most = max(LARGEST_COUNT, 10 * default) if isinstance(default, int) else LARGEST_COUNT
         if value > most:
@@ -113,11 +119,3 @@ def _in_brief(value: Any) -> str:
         ends = [f"{getattr(value, end):g}" for end in ("start", "end") if hasattr(value, end)]
         return " → ".join(ends) if len(ends) == 2 else f"from {ends[0]}" if ends else "schedule"
     return "" if value is None else " ".join(str(value).removesuffix(".0").split())[:80]
-
-
-@functools.cache
-def _meanings(docstring: str) -> dict[str, str]:
-    """What a class says of each setting, under "Settings:"."""
-    section = inspect.cleandoc(docstring).partition("Settings:")[2]
-    entries = re.findall(r"^ {4}(\w[\w, ]*): (.*(?:\n {8}.*)*)", section, re.MULTILINE)
-    return {name: " ".join(text.split()) for names, text in entries for name in names.split(", ")}

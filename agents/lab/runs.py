@@ -54,7 +54,7 @@ class Run:
     @property
     def is_drivable(self) -> bool:
         """Nobody knows the chance of a person's action, which importance sampling would need."""
-        return self.agent.learns_offline and not self.agent.needs_chances
+        return self.agent.learns_offline and not self.agent._needs_chances
 
     def advance(
         self, steps: int, scorer: Scorer, *, unseen: bool = False, episodes: int | None = None
@@ -88,12 +88,12 @@ class Run:
 
     def drive(self, action: int) -> None:
         """Take a step that a person chose."""
-        driver, self.witness = self.seat(), Witness(self.agent, is_driven=True)
-        self.agent.watcher = self.witness
+        driver, self.witness = self.seat(), Witness(self.agent)
+        self.agent._watcher = self.witness
         try:
             self.witness.step = driver.step(action)
         finally:
-            self.agent.watcher = Watcher()
+            self.agent._watcher = Watcher()
         self.journal[-1].what[1].append(action)
         self._noted = self.agent.steps, self._noted[1]
 
@@ -123,11 +123,9 @@ class Run:
         declared, asked = agent.declared_settings(), _differing(self.given, other.given)
         if any(name not in declared or declared[name].fixed for name in asked):
             return False
-        # Assigning one setting may turn off another that follows it, so those come last.
-        followers = [name for name, each in declared.items() if each.unless and not each.fixed]
         self._begin_change()
         assigned = {}
-        for name in asked + followers:
+        for name in [*asked, "relative"]:  # Assigning a temperature or a bonus turns that off.
             if name in _differing(agent.settings, wanted):
                 try:
                     setattr(agent, name, wanted[name])

@@ -7,7 +7,7 @@ from ..learners.bases.action_values import ActionValueAgent
 from ..learners.bases.prediction import PredictionAgent
 from ..learners.bases.softmax_policy import SoftmaxPolicyAgent
 from ..learners.double_q import DoubleQLearning
-from ..parts.step import NO_ACTION, Step
+from ..parts.step import Step
 from ..training.agent import Agent
 from ..training.watching import Watcher
 
@@ -15,8 +15,8 @@ from ..training.watching import Watcher
 class Witness(Watcher):
     """Keeps the latest step, and the first update and ascent of the latest step that made any."""
 
-    def __init__(self, agent: Agent, *, is_driven: bool = False) -> None:
-        self.agent, self.is_driven = agent, is_driven
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
         self.step: Step | None = None
         self.update: dict[str, Any] | None = None
         self.ascent: dict[str, Any] | None = None
@@ -26,7 +26,7 @@ class Witness(Watcher):
 
     def stepped(self, step: Step) -> None:
         scout = self.agent._scout
-        self.is_scouted = scout is not None and scout.chose_last and not self.is_driven
+        self.is_scouted = scout is not None and scout.is_acting
         self.step, self._onward, self._has_ascended = step, _onward(self.agent, step), False
         if self.update:
             self.update["age"] += 1
@@ -69,7 +69,7 @@ def _onward(agent: Agent, step: Step) -> tuple[str, float] | None:
         return "value", agent.value(step.next_state)
     if not isinstance(agent, ActionValueAgent):
         return None
-    if step.next_action != NO_ACTION:
+    if agent.needs_next_action:
         return "next", agent.action_value(step.next_state, step.next_action)
     if agent.on_policy:
         return "mean", agent.expected_value(step.next_state)

@@ -1,6 +1,6 @@
 """One-step actor-critic (Sutton and Barto, section 13.5)."""
 
-from ..parts.part import declare
+from ..parts.part import saved_to_resume
 from ..parts.step import Step
 from .bases.softmax_policy import SoftmaxPolicyAgent
 
@@ -8,8 +8,8 @@ from .bases.softmax_policy import SoftmaxPolicyAgent
 class ActorCritic(SoftmaxPolicyAgent):
     """The critic learns V by TD, and the actor ascends γ^t δ ∇ ln π(a | s), δ the TD error."""
 
-    stored = declare("discount")
-    learns_from_scout = True
+    _saved = saved_to_resume("discount")
+    _learns_from_walk = True
 
     def setup(self) -> None:
         self.discount = 1.0  # γ^t
@@ -19,7 +19,7 @@ class ActorCritic(SoftmaxPolicyAgent):
         target = step.reward + self.gamma * future
         td_error = target - self.value(step.state)
         self.move_value_toward(step, target)
-        self.add_gradient(step.state, step.action, self.discount * td_error)
+        self.add_gradient(step.state, step.action, self.discount * td_error, step.chance)
         self.ascend()
         self.discount *= self.gamma
 

@@ -5,37 +5,42 @@ import math
 
 import numpy as np
 
-from ..parts.minibatch import Minibatch
-from ..parts.network import Network
-from ..parts.part import declare
+from ..parts.part import saved, saved_to_resume
 from ..parts.schedules import StepDecay
 from ..parts.step import Step
-from ..training.representation import widths
-from ..training.settings import Setting, schedule, whole_number
+from ..parts.values.minibatch import Minibatch
+from ..parts.values.network import Network
+from ..training.settings import OMITTED, Default, Setting, schedule, whole_number
 from .bases.action_values import ActionValueAgent
-from .bases.estimating import WithoutTraces
+from .bases.estimates import ONE_HIDDEN_LAYER
 
 
-class DQN(WithoutTraces, ActionValueAgent):
+class DQN(ActionValueAgent):
     """Q-learning on minibatches of remembered steps, toward r + γ max q⁻(s', ·), where the target
     network q⁻ is an older copy of q. It descends the Huber loss with Adam.
-
-    Settings:
-        buffer_size, batch_size: how many steps it remembers, and draws for an update.
-        learning_starts, train_every: the steps before the first update, and between two.
-        target_every: the steps between two copies of q to q⁻.
-        normalize: also keeps max q⁻ under the best return that the rewards seen allow.
     """
 
-    stored = declare("replay", "target", "minibatch", "best_step", "best_end")
+    _saved = saved("replay", "target", "best_step", "best_end") | saved_to_resume(
+        minibatch="optimizer"
+    )
 
-    hidden = Setting(32, widths, fixed=True)
-    learning_rate = Setting(StepDecay(4e-5, 0, half_life=25_000), schedule(), shared=1e-3)
-    buffer_size = Setting(100_000, whole_number(1), fixed=True)
-    batch_size = Setting(32, whole_number(1))
-    learning_starts = Setting(100, whole_number(0))
-    train_every = Setting(8, whole_number(1), shared=4)
-    target_every = Setting(100, whole_number(1))
+    hidden = ONE_HIDDEN_LAYER
+    learning_rate = Setting(
+        Default(StepDecay(4e-5, 0, half_life=25_000), shared=1e-3),
+        schedule(),
+        help="The step size of Adam.",
+    )
+    buffer_size = Setting(100_000, whole_number(1), fixed=True, help="The steps that it remembers.")
+    batch_size = Setting(32, whole_number(1), help="The steps that it draws for an update.")
+    learning_starts = Setting(100, whole_number(0), help="The steps before the first update.")
+    train_every = Setting(Default(8, shared=4), whole_number(1), help="The steps between updates.")
+    target_every = Setting(100, whole_number(1), help="The steps between two copies of q to q⁻.")
+    bound_targets = Setting[bool](
+        False,
+        help="Whether to keep max q⁻ under the best return that the rewards seen allow. Without "
+        "that, a maximum over noisy values can raise them for ever where γ is near 1.",
+    )
+    trace_decay = traces = OMITTED
 
     _estimates: Network
 
@@ -43,9 +48,8 @@ class DQN(WithoutTraces, ActionValueAgent):
         if type(self._estimates) is not Network:
             raise ValueError("DQN needs an output for each action: give hidden or (S, d) features")
         network = self._estimates
-        self.target = copy.deepcopy(
-            network, {id(x): x for x in (network.legal, network.input_rows)}
-        )
+        shared = network.mask, network.input_rows, self.observations
+        self.target = copy.deepcopy(network, {id(thing): thing for thing in shared})
         self.replay, self.minibatch = self.new_buffer(self.buffer_size), Minibatch(network)
         self.best_step = self.best_end = 0.0  # The best rewards that went on, and that ended.
 
@@ -62,26 +66,29 @@ class DQN(WithoutTraces, ActionValueAgent):
             self.target.copy_from(self._estimates)
 
     def learn_minibatch(self) -> None:
-        replay, size = self.replay, self.after(self.learning_rate, self.episodes)
-        batch = replay.sample(self._choices.draws, self.batch_size)
+        replay, size = (
+            self.replay,
+            self._counters.value_of(self.learning_rate, self.episodes, self.gamma),
+        )
+        batch = replay.sample(self._choices.rng, self.batch_size)
         future = self.minibatch.best_values(self.target, replay.next_states[batch])
         future = np.where(replay.terminated[batch], 0.0, np.minimum(future, self.ceiling()))
         targets = replay.rewards[batch] + self.gamma * future
-        if self._is_impatient:
-            for i in range(len(batch)):
-                targets[i] -= self._toll(replay.step_at(batch[i]), targets[i])
         states, actions, before = replay.states[batch], replay.actions[batch], future
-        if self.watcher.watches:
+        if self._watcher.watches:
             before = np.array([self.action_value(states[i], actions[i]) for i in range(len(batch))])
         self.minibatch.fit(self._estimates, states, actions, targets, size)
-        if self.watcher.watches:
+        if self._watcher.watches:
             for i in range(len(batch)):
                 after = self.action_value(states[i], actions[i])
                 self._report(replay.step_at(batch[i]), before[i], targets[i], size, after)
 
     def ceiling(self) -> float:
-        """Without one, a maximum over noisy values can raise them for ever where γ is near 1."""
-        if not self._estimates.normalize or (self.gamma == 1 and self.best_step > 0):
+        """The most that max q⁻ may be."""
+        if not self.bound_targets or (self.gamma == 1 and self.best_step > 0):
             return math.inf
         on_the_way = self.best_step / (1 - self.gamma) if self.best_step > 0 else 0.0
         return max(on_the_way + self.best_end, self.initial_value)
+
+    def _plain_microseconds(self) -> float:
+        return super()._plain_microseconds() * (1 + self.batch_size / self.train_every)

@@ -1,32 +1,27 @@
 """Dyna-Q (Sutton, 1990; Sutton and Barto, section 8.2)."""
 
-from ..parts.model import CountedModel
-from ..parts.part import declare
 from ..parts.schedules import HorizonDecay
 from ..parts.step import Step
-from ..training.settings import Setting, one_of, whole_number
-from .bases.action_values import SHARED_STEP_SIZE
-from .bases.estimating import StepSize, WithoutTraces
+from ..training.settings import OMITTED, Setting, one_of, whole_number
+from .bases.action_values import step_sizes
+from .bases.modelling import CountingAgent
 from .q_learning import QLearning
 
 
-class DynaQ(WithoutTraces, QLearning):
-    """Q-learning that follows each real step with `planning_steps` imagined ones.
+class DynaQ(CountingAgent, QLearning):
+    """Q-learning that follows each real step with `planning_steps` imagined ones."""
 
-    Settings:
-        outcomes: the book's model keeps the "latest" outcome of each action, which suits a world
-            that changes. Drawing from "all" by their counts is also right in a slippery one.
-    """
-
-    stored = declare(model="counts")
-
-    planning_steps = Setting(10, whole_number(0))
-    outcomes = Setting("all", one_of("all", "latest"), fixed=True)
-    learning_rate = StepSize(HorizonDecay(0.4, half_life=4, share=0.1), shared=SHARED_STEP_SIZE)
-
-    def setup(self) -> None:
-        self._refuse_box(type(self).__name__)
-        self.counts = CountedModel(self.n_states, self.n_actions, self.outcomes == "latest")
+    planning_steps = Setting(10, whole_number(0), help="The imagined steps for each real one.")
+    outcomes = Setting(
+        "all",
+        one_of("all", "latest"),
+        fixed=True,
+        help='Whether the model draws from "all" outcomes of an action by their counts, or keeps '
+        'the "latest". In the deterministic world that the book assumes, the two are the same '
+        "until it changes. In a slippery one, the latest outcome is a biased sample.",
+    )
+    learning_rate = step_sizes(HorizonDecay(0.4, half_life=4, share=0.1), HorizonDecay(0.4, 4, 0.1))
+    trace_decay = traces = OMITTED
 
     def update(self, step: Step) -> None:
         super().update(step)
@@ -35,9 +30,13 @@ class DynaQ(WithoutTraces, QLearning):
             super().update(self.imagine())
 
     def imagine(self) -> Step:
-        """Any state and action that was tried, and what the model says comes of it."""
-        row = self.counts.any_row(self._choices.draws)
-        return self.counts.step(self.counts.outcome_of(row, self._choices.draws))
+        """Any state that was seen, any action tried there, and what the model says comes of it."""
+        state, action = self.counts.any_pair(self._choices.rng)
+        return self.counts.sample(state, action, self._choices.rng)
 
-    def prepare(self, steps: int) -> int:
-        return self.counts.make_room(steps)
+    def _assemble(self) -> None:
+        super()._assemble()
+        self.counts.keeps_latest = self.outcomes == "latest"
+
+    def _plain_microseconds(self) -> float:
+        return super()._plain_microseconds() * (1 + self.planning_steps)

@@ -1,65 +1,78 @@
-"""Model-based learning, or adaptive dynamic programming."""
+"""Model-based learning, or adaptive dynamic programming (Russell and Norvig, 2020)."""
+
+from typing import Any
 
 from gridworld_env import MDP
 
-from ..parts.curiosity import Curiosity
-from ..parts.part import declare
+from ..parts.part import saved_to_resume
 from ..parts.step import Step
 from ..planning import backup, evaluate_policy
+from ..training.settings import Setting
+from .bases.action_values import EPSILON
+from .bases.estimates import SCOUTING
 from .bases.modelling import ModellingAgent, Plan
-from .bases.prediction import PolicySetting, policy_table
+from .bases.prediction import policy_table, read_setting
+
+
+class GivenOrBest(Setting[Any]):
+    """Reads as the policy that was given, or else as the best one in the model."""
+
+    def __get__(self, agent: object, owner: type) -> Any:
+        if not isinstance(agent, ModellingAgent):
+            return self
+        return agent.plan.policy if vars(agent)["policy"] is None else vars(agent)["policy"]
 
 
 class ModelBased(ModellingAgent):
     """Counts what each action led to, and solves that MDP as if it were the real one.
 
-    It seeks out the actions that it has tried too little, and in between follows the best policy
-    of its model. It plans anew each time its experience has grown by a quarter.
-
-    Settings:
-        policy: to be passive instead, the policy to follow and evaluate.
+    It acts ε-greedily on that solution, and plans anew when its experience has grown by a quarter.
     """
 
-    stored = declare("curiosity", "behaviour", "next_plan", "passive")
+    _saved = saved_to_resume("behaviour", "next_plan")
 
-    policy = PolicySetting(otherwise=lambda agent: agent.plan.policy)
+    policy = GivenOrBest(None, fixed=True, help="To be passive instead, the policy to evaluate.")
+    epsilon, scouting = EPSILON, SCOUTING
 
     def setup(self) -> None:
-        given = self.settings["policy"]
-        self.passive = given is not None
-        self.behaviour = policy_table(self, given if self.passive else "random")
-        self.curiosity, self.next_plan = Curiosity(self._choices.legal), 0
+        self.next_plan = 0
+        # The given policy's probabilities, or else the q of the latest plan.
+        self.behaviour = policy_table(self, self.policy if self._is_passive else "random")
 
     def act(self, state: int) -> int:
-        if not self.passive and self.curiosity.is_drawn(self.counts, state):
-            return self.greedy(self.curiosity.scores)
-        return self.sample(self.behaviour[state])
+        if self._is_passive:
+            return self.sample(self.behaviour[state])
+        q = self._choices.mask.masked(self.behaviour[state], state)
+        return self._choices.epsilon_greedy(q, self.now(self.epsilon, state), state)
 
     def chance_of(self, state: int, action: int) -> float:
-        if not self.passive and self.curiosity.is_drawn(self.counts, state):
-            return float(self._choices.greedy_chances(self.curiosity.scores, 0.0, state)[action])
-        return float(self._choices.among_available(self.behaviour[state], state)[action])
+        if self._is_passive:
+            return float(self._choices.among_available(self.behaviour[state], state)[action])
+        q = self._choices.mask.masked(self.behaviour[state], state)
+        return self._choices.greedy_probability(q, self.now(self.epsilon, state), state, action)
 
     def update(self, step: Step) -> None:
         self.counts.add(step)  # P(s' | s, a) = N(s, a, s') / N(s, a)
-        self.curiosity.note(self.counts, step)
 
     def prepare(self, steps: int) -> int:
-        if not self.passive:
+        if not self._is_passive:
             if self.steps >= self.next_plan:
-                best = self.q == self.q.max(axis=1, keepdims=True)
-                self.behaviour = best / best.sum(axis=1, keepdims=True)
-                self.curiosity.plan(self.counts)
+                self.behaviour = self.q.copy()
                 self.next_plan = self.steps + max(100, self.steps // 4)
             steps = min(steps, self.next_plan - self.steps)
         return super().prepare(steps)
 
     @property
     def predicts(self) -> bool:
-        return self.passive
+        return self._setting("policy") is not None
+
+    def _assemble(self) -> None:
+        super()._assemble()
+        read_setting(self, "policy")
+        self._is_passive = self.predicts
 
     def _solve(self, model: MDP, gamma: float) -> Plan:
-        if not self.passive:
+        if not self._is_passive:
             return super()._solve(model, gamma)
         values = evaluate_policy(model, self.behaviour, gamma)
         return Plan(backup(model, values, gamma)[0], values, self.behaviour.argmax(axis=1))

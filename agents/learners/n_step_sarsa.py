@@ -1,32 +1,13 @@
 """n-step SARSA (Sutton and Barto, section 7.2)."""
 
-from ..parts.part import declare
-from ..parts.step import Step
-from ..training.settings import Setting, whole_number
-from .bases.action_values import OnPolicyAgent
-from .bases.estimating import WithoutTraces
+from .bases.action_values import ActionValueAgent
+from .bases.n_step import NStepAgent
 
 
-class NStepSarsa(WithoutTraces, OnPolicyAgent):
+class NStepSarsa(NStepAgent, ActionValueAgent):
     """q(s, a) moves toward the next `n` rewards, discounted, plus γⁿ q of the pair that follows."""
 
-    stored = declare("recent")
-    _waiting_can_lead = True
-    needs_next_action = True
-
-    n = Setting(4, whole_number(1), fixed=True)
-
-    def setup(self) -> None:
-        self.recent = self.new_buffer(self.n)
-
-    def update(self, step: Step) -> None:
-        self.recent.append(step)
-        if self.recent.length == self.n:
-            self.update_oldest()
-
-    def end_episode(self, state: int, terminated: bool) -> None:
-        while self.recent.length > 0:
-            self.update_oldest()
+    needs_next_action = on_policy = True
 
     def update_oldest(self) -> None:
         last = self.recent.step(-1)

@@ -1,30 +1,11 @@
 """n-step TD prediction (Sutton and Barto, section 7.1)."""
 
-from ..parts.part import declare
-from ..parts.step import Step
-from ..training.settings import Setting, whole_number
-from .bases.estimating import WithoutTraces
+from .bases.n_step import NStepAgent
 from .bases.prediction import PredictionAgent
 
 
-class NStepTD(WithoutTraces, PredictionAgent):
+class NStepTD(NStepAgent, PredictionAgent):
     """V(s) moves toward the next `n` rewards, discounted, plus γⁿ V of the state that follows."""
-
-    stored = declare("recent")
-
-    n = Setting(4, whole_number(1), fixed=True)
-
-    def setup(self) -> None:
-        self.recent = self.new_buffer(self.n)
-
-    def update(self, step: Step) -> None:
-        self.recent.append(step)
-        if self.recent.length == self.n:
-            self.update_oldest()
-
-    def end_episode(self, state: int, terminated: bool) -> None:
-        while self.recent.length > 0:
-            self.update_oldest()
 
     def update_oldest(self) -> None:
         last = self.recent.step(-1)

@@ -1,15 +1,17 @@
 """Off-policy Monte Carlo prediction, by importance sampling (Sutton and Barto, 5.5 and 5.6)."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from ..parts.episode import Episode, Samples
-from ..parts.part import declare
-from ..training.settings import Setting, one_of
+from ..parts.arrays import Floats
+from ..parts.memory.episode import Episode, Samples
+from ..parts.part import saved
+from ..training.settings import OMITTED, Setting, one_of
 from .bases.episodic import EpisodicAgent
-from .bases.prediction import PolicySetting, PredictionAgent, policy_table
+from .bases.prediction import PredictionAgent, policy_table, read_setting
+from .monte_carlo import VISITS
 
 UNKNOWN_CHANCE = "importance sampling needs the chance of each action, and a step has none above 0"
 
@@ -17,22 +19,25 @@ UNKNOWN_CHANCE = "importance sampling needs the chance of each action, and a ste
 class OffPolicyMonteCarlo(EpisodicAgent, PredictionAgent):
     """Evaluates `policy` π while it follows `behavior` b. Each return G is weighed by W = Π π / b
     over the rest of its episode.
-
-    Settings:
-        behavior: b, which must take every action that π does.
-        weighting: V(s) is Σ W G / Σ W if "weighted", and Σ W G / n if "ordinary".
-        visits: whether "every" visit in an episode gives a sample, or only the "first".
     """
 
-    stored = declare("samples", "total_weights", "squared_weights", "behavior_chances")
-    needs_chances = True
-    learning_rate: ClassVar[Any] = None  # type: ignore[misc]  # The weights set the step size.
+    _saved = saved("samples", "total_weights", "squared_weights", "behavior_chances")
+    _needs_chances = True
 
-    behavior = PolicySetting("random")
-    weighting = Setting("weighted", one_of("weighted", "ordinary"), fixed=True)
-    visits = Setting("every", one_of("every", "first"), fixed=True)
+    behavior = Setting[Any](
+        "random", fixed=True, help="b, which must take every action that π does."
+    )
+    weighting = Setting(
+        "weighted",
+        one_of("weighted", "ordinary"),
+        fixed=True,
+        help='V(s) is Σ W G / Σ W if "weighted", and Σ W G / n if "ordinary".',
+    )
+    visits = VISITS
+    learning_rate = OMITTED  # The weights set the step size.
 
     def setup(self) -> None:
+        read_setting(self, "behavior")
         self.behavior_chances = policy_table(self, self.behavior)
         if (missed := (self.probabilities > 0) & (self.behavior_chances == 0)).any():
             state, action = np.argwhere(missed)[0]
@@ -72,6 +77,6 @@ class OffPolicyMonteCarlo(EpisodicAgent, PredictionAgent):
                     self.correct(step, share, g - self.value(step.state), g)
 
     @property
-    def effective_samples(self) -> Any:
+    def effective_samples(self) -> Floats:
         """For each state, (Σ W)² / Σ W²: about how many on-policy returns its value is worth."""
         return self.total_weights**2 / np.maximum(self.squared_weights, 1e-300)

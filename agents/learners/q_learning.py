@@ -2,10 +2,8 @@
 
 from ..parts.schedules import HorizonDecay
 from ..parts.step import Step
-from ..training.representation import widths
-from ..training.settings import Setting, number
-from .bases.action_values import SHARED_STEP_SIZE, ActionValueAgent
-from .bases.estimating import StepSize
+from .bases.action_values import ActionValueAgent, step_sizes
+from .bases.estimates import ONE_HIDDEN_LAYER, TRACE_DECAY
 
 
 class QLearning(ActionValueAgent):
@@ -21,11 +19,11 @@ class QLearning(ActionValueAgent):
 class QLambda(QLearning):
     """Watkins's Q(λ): with traces, which an action that is not greedy cuts."""
 
-    trace_decay = Setting(0.5, number(0, 1))
-    learning_rate = StepSize(HorizonDecay(0.7, half_life=6, share=0.2), shared=SHARED_STEP_SIZE)
+    trace_decay = TRACE_DECAY.with_default(0.5)
+    learning_rate = step_sizes(HorizonDecay(0.7, half_life=6, share=0.2), HorizonDecay(0.7, 6, 0.2))
 
 
 class NeuralQLearning(QLearning):
     """With a network: one gradient step on ½δ² for each transition, the target held constant."""
 
-    hidden = Setting(32, widths, fixed=True)
+    hidden = ONE_HIDDEN_LAYER

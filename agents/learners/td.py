@@ -1,7 +1,7 @@
 """Temporal-difference prediction, TD(0) (Sutton, 1988; Sutton and Barto, section 6.1)."""
 
 from ..parts.step import Step
-from ..training.settings import Setting, number
+from .bases.estimates import TRACE_DECAY
 from .bases.prediction import PredictionAgent
 
 
@@ -18,4 +18,4 @@ class TDPrediction(PredictionAgent):
 class TDLambda(TDPrediction):
     """TD(λ): with traces, so that δ corrects every recent estimate."""
 
-    trace_decay = Setting(0.5, number(0, 1))
+    trace_decay = TRACE_DECAY.with_default(0.5)

@@ -1,1 +1,1 @@
-"""What agents are made of: values, behaviour, memory and step sizes. No part knows its agent."""
+"""What agents are made of. No part knows the agent that holds it."""

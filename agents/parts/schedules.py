@@ -3,11 +3,10 @@
 import copy
 import math
 from collections.abc import Callable
-from typing import Any
 
 from gridworld_env.checks import count, number
 
-from ..compiling import Compilable, compiled_as
+from ..compiling import Compilable
 
 LN_2 = math.log(2)
 
@@ -127,21 +126,7 @@ class OfSteps(Schedule):
 Rate = float | Schedule
 
 
-def _by_type(rate: Any, steps: Any, visits: Any) -> Callable[..., Any]:
-    from numba import types
-
-    if isinstance(rate, types.Number):
-        return lambda rate, steps, visits: float(rate)
-    return lambda rate, steps, visits: rate.at(steps, visits)
-
-
-@compiled_as(_by_type)
-def value_of(rate: Rate, steps: int, visits: int) -> float:
-    """The present value of a number or a schedule."""
-    return rate.at(steps, visits) if isinstance(rate, Schedule) else rate
-
-
-def checked_rate(name: str, value: Any, most: float = math.inf) -> Rate:
+def checked_rate(name: str, value: object, most: float = math.inf) -> Rate:
     """A number, a function of the step count or a `Schedule`, if it lies from 0 to `most`."""
     if isinstance(value, Schedule):
         number(name, value.largest(), 0, most)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 NO_ACTION = -1
+NOT_ASKED_FOR = -(2**40)  # No table can be indexed by this, as it silently can by -1.
 UNKNOWN = math.nan
 
 
@@ -18,7 +19,7 @@ class Step(NamedTuple):
     """The episode really ended: nothing follows, so do not bootstrap."""
     truncated: bool
     """The episode was only cut short: `next_state` still has its value."""
-    next_action: int = NO_ACTION
+    next_action: int = NOT_ASKED_FOR
     """What is done in `next_state`, if the agent sets `needs_next_action`."""
     chance: float = UNKNOWN
-    """The chance with which `action` was chosen; NaN if that is unknown, or nobody reads it."""
+    """The probability with which `action` was chosen; NaN if that is unknown."""

@@ -5,8 +5,6 @@ so a job that may be long begins with short ones.
 """
 
 import contextlib
-import sys
-import time
 from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import cached_property
@@ -14,46 +12,42 @@ from typing import Any, cast
 
 import numpy as np
 
-from gridworld_env.jit import Function, Kernel
+from gridworld_env.jit import Function, Kernel, pays_to_compile
 
-# The longest array, and the seconds, for which plain Python is the quicker way. Loading is paid for
-# once, so those are the seconds of all kernels. Compiling is paid for each, and so counts its own.
-BEFORE_LOADING = 5_000, 0.6
-BEFORE_COMPILING = 20_000, 0.25
+MICROSECONDS = 2  # That plain Python takes over one entry of an array.
+LIKELY_CALLS = 25  # That a job makes with arrays of one size.
 
 is_eager = ContextVar("is_eager", default=False)
 
 
 class PatientKernel(Kernel):
-    all_seconds = own_seconds = 0.0  # Spent as plain Python.
+    """A call is taken to pass once over its first argument. For more, see `charge`."""
+
+    entries = 0  # That it has passed over as plain Python.
     any_loaded = False
     _machine_code: Any = None
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: object, **keywords: object) -> Any:
         if self._machine_code:
             return self._machine_code(*args)
-        if self.is_loaded or self._pays(args):
-            result = super().__call__(*args)
-            self._machine_code = self.dispatcher if self.is_loaded else None
-            PatientKernel.any_loaded |= self.is_loaded
-            return result
-        began = time.thread_time()
-        result = self.plain(*args)
-        seconds = time.thread_time() - began
-        PatientKernel.all_seconds += seconds
-        self.own_seconds += seconds
+        longest = _longest(args[0])
+        self.entries += longest
+        expected = MICROSECONDS * (self.entries + LIKELY_CALLS * longest)
+        if not (is_eager.get() or pays_to_compile(expected, self)):
+            return self.plain(*args)
+        result = super().__call__(*args)
+        self._machine_code = self.dispatcher if self.is_loaded else None
+        PatientKernel.any_loaded |= self.is_loaded
         return result
 
     @cached_property
-    def _is_on_disk(self) -> bool:
-        return self.is_cached
+    def is_cached(self) -> bool:
+        return super().is_cached  # Once, for a call may take less time than a look at the disk.
 
-    def _pays(self, args: tuple[Any, ...]) -> bool:
-        if is_eager.get() or (self._is_on_disk and "numba" in sys.modules):
-            return True
-        size, seconds = BEFORE_LOADING if self._is_on_disk else BEFORE_COMPILING
-        spent = self.all_seconds if self._is_on_disk else self.own_seconds
-        return spent > seconds or _longest(args) > size
+
+def charge(function: object, entries: int) -> None:
+    """Count further entries that a call of a `kernel` has passed over."""
+    cast(PatientKernel, function).entries += entries
 
 
 def kernel(function: Function) -> Function:
@@ -70,7 +64,7 @@ def eagerly() -> Iterator[None]:
         is_eager.reset(token)
 
 
-def _longest(value: Any) -> int:
+def _longest(value: object) -> int:
     if isinstance(value, tuple):
         return max(map(_longest, value))
     return len(value) if isinstance(value, np.ndarray) else 0

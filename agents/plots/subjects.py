@@ -129,7 +129,7 @@ def known_of(subject: Subject) -> Known:
         known = _learned_by(found.agent, found.shows_policy)
         return replace(known, exit_rewards=found.exit_rewards)
     if is_agent(found):
-        return _learned_by(found, not found.learned_offline)
+        return _learned_by(found, not found._trainer.learned_offline)
     return Known(found)
 
 
@@ -156,11 +156,11 @@ def share(chosen: Flags) -> Floats:
 
 def _learned_by(agent: Any, was_given_policy: bool) -> Known:
     title = f"{type(agent).__name__} after {agent.steps:,} step{'s' * (agent.steps != 1)}: {{}}"
-    known, offline = Known(agent.env, title=title), agent.learned_offline
+    known, offline = Known(agent.env, title=title), agent._trainer.learned_offline
     if not has_tables(agent):
         return known
     values, q, chances = (getattr(agent, name, None) for name in ("values", "q", "probabilities"))
-    counts = np.maximum(agent.state_counts, agent.visit_counts.sum(axis=1))
+    counts = agent.visit_counts.sum(axis=1)
     tried, visited = agent.visit_counts > 0, counts > 0
     if (samples := getattr(agent, "effective_samples", None)) is not None:
         visited = visited & (samples > 0)  # A return of weight 0 says nothing of the policy.

@@ -4,10 +4,12 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..parts.step import Step
+import numpy as np
+
+from ..parts.step import NOT_ASKED_FOR, Step
 from ..planning.arrays import Flags
 from ..training.agent import Agent
-from ..training.engines import Engine
+from ..training.engines.loop import Engine
 from ..training.watching import Watcher
 from .preparing import Survey
 from .recording import Recording
@@ -18,12 +20,12 @@ def feed(
 ) -> None:
     with agent._trainer.session(agent, watcher):
         agent.cut_episode()
-        agent.learned_offline = True
+        agent._trainer.learned_offline = True
         agent._refresh()
         with _room_for(agent, survey.longest_episode):
             try:
                 for steps in filter(len, pieces):
-                    agent.watcher.drain()  # Which also makes room for the longer episodes.
+                    agent._watcher.drain()  # Which also makes room for the longer episodes.
                     agent._trainer.run(ReplayEngine(agent, steps, survey.bare_exits), len(steps))
             finally:
                 agent.cut_episode()  # After Ctrl-C, training must not resume a recorded episode.
@@ -37,6 +39,8 @@ class ReplayEngine(Engine):
         self.compiles, self.first_step = agent.observations.is_finite, agent.steps
         self.states, self.next_states = recording.states.copy(), recording.next_states.copy()
         self.actions, self.next_actions = recording.actions.copy(), recording.next_actions.copy()
+        if not agent.needs_next_action:
+            self.next_actions = np.full(len(self.actions), NOT_ASKED_FOR)
         self.rewards, self.chances = recording.rewards.copy(), recording.chances.copy()
         self.terminated, self.last = recording.terminated.copy(), recording.last.copy()
         self.bare = bare if agent.settings.get("exit_actions") == "each" else None
@@ -50,7 +54,7 @@ class ReplayEngine(Engine):
             cut, chance = bool(self.last[i]) and not ended, float(self.chances[i])
             self.learn(Step(state, action, reward, next_state, ended, cut, next_action, chance))
             if self.bare is not None and self.bare[state]:
-                agent.share_value(state, action)
+                agent._estimates.share(state, action)
             if self.watcher.watches and self.watcher.is_full():
                 return
 

@@ -62,17 +62,17 @@ class Preparer:
     def __call__(self, steps: Recording) -> Recording:
         agent = self.agent
         actions = self._filled(steps.actions, steps.states)
-        if agent.needs_chances or not (agent.predicts and agent.makes_updates):
+        if agent._needs_chances or not (agent.predicts and agent.makes_updates):
             steps.refuse(
                 (actions == NO_ACTION) & ~steps.exit_steps,
                 lambda step: (
                     f"{type(agent).__name__} needs the action in "
                     f"{self.names.state(steps.states[step])}, which was not recorded: give a "
-                    f"{'behavior' if agent.needs_chances else 'policy'} with one action for each "
+                    f"{'behavior' if agent._needs_chances else 'policy'} with one action for each "
                     "state to supply it"
                 ),
             )
-        if agent.needs_chances:
+        if agent._needs_chances:
             steps = self._with_chances(steps.but(actions=actions))
             actions = steps.actions
         actions = np.maximum(actions, 0)  # Any that are still unknown do not matter.

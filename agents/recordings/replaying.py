@@ -120,21 +120,21 @@ def replayed(
         raise TypeError(f"agent must be an agent or its class, such as QLearning, not {agent!r}")
     pieces = read_in_world(episodes, names)
     survey, shows_policy = Survey(pieces, names), True
-    followed = settings.get("behavior") if agent.needs_chances else policy
+    followed = settings.get("behavior") if agent._needs_chances else policy
     if isinstance(agent, type):
         if "policy" in agent.declared_settings():
             settings["policy"] = policy
-            if policy is None and agent.makes_updates and not agent.needs_chances:
+            if policy is None and agent.makes_updates and not agent._needs_chances:
                 settings["policy"] = survey.shares(names.mdp.available if names.mdp else True)
                 shows_policy = bool(survey.counts.any())
         agent = agent(names.env, **{"seed": 0, **settings})
-    elif agent.needs_chances:
+    elif agent._needs_chances:
         followed = policy  # It has the policy to evaluate already.
 
     validity.refuse_policy_gradient(agent)
     prepare = Preparer(agent, None if followed is None else policy_table(agent, followed), names)
     target, starts = policy_table(agent, agent.policy) if agent.predicts else None, None
-    if target is not None and agent.needs_chances:
+    if target is not None and agent._needs_chances:
         starts = validity.refuse_uncovered(map(prepare, pieces), target, names)
     elif target is not None:
         if agent.makes_updates:  # Counting is valid whoever chose the actions.

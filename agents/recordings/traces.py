@@ -1,6 +1,5 @@
 """A trace as people read it: a row for each update, with states and actions by name."""
 
-from collections import namedtuple
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -36,13 +35,11 @@ class Update(NamedTuple):
 
 
 ASCENT_FIELDS = ("old_theta", "new_theta", "old_chance", "new_chance")
-PolicyUpdate = namedtuple("PolicyUpdate", Update._fields + ASCENT_FIELDS)  # type: ignore[misc]
 
 
 def updates_in(frame: pd.DataFrame) -> Iterator[Any]:
-    """The rows of a trace as `Update`s, or a policy-gradient agent's as `PolicyUpdate`s."""
-    kind: Any = PolicyUpdate if "old_theta" in frame else Update
-    return map(kind._make, zip(*(frame[name].tolist() for name in frame), strict=True))
+    """The rows of a trace: `Update`s, with any further columns that it has."""
+    return frame.itertuples(index=False, name="Update")
 
 
 def exit_convention(agent: Agent) -> str | None:
@@ -61,7 +58,17 @@ def trace_frame(
 ) -> pd.DataFrame:
     """The frame for a `Tracer`'s rows. Where states are `vectors`, the rows hold their indices."""
     numbers = ("old_value", "target", "step_size", "new_value")
-    fields = ("kind", "episode", "step", "cell", "action", "reward", "next_cell", *numbers)
+    fields = (
+        "kind",
+        "episode",
+        "step",
+        "cell",
+        "action",
+        "reward",
+        "next_cell",
+        *numbers,
+        "scouted",
+    )
     columns: Any = dict(zip(fields, rows.T, strict=True))
     has_ascents = not agent.learns_offline and vectors is None
     if has_ascents:
@@ -85,9 +92,10 @@ def trace_frame(
         "cell": _texts(states, state_name),
         "action": _texts(np.where(is_exit, -1, actions), action_names.__getitem__),
         "next_cell": _texts(reached, state_name),
+        "scouted": np.asarray(columns["scouted"]) == 1,
         "td_error": np.asarray(columns["target"] - columns["old_value"]),
     }
-    wanted = (*Update._fields, *ASCENT_FIELDS * has_ascents)
+    wanted = (*Update._fields, *ASCENT_FIELDS * has_ascents, *["scouted"] * bool(agent._scout))
     frame = pd.DataFrame(
         {n: shown[n] if n in shown else np.array(columns[n]) for n in wanted}, copy=False
     )

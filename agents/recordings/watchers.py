@@ -19,6 +19,7 @@ from .traces import Update as Update
 from .writing import log_columns, log_frame, log_text
 
 ROWS = 32_768  # Between two drains.
+NO_PAIR = -1
 
 
 def _cannot_grow(tape: Any) -> Callable[[Any], None]:
@@ -39,12 +40,13 @@ class Tape(Watcher):
     compiles = True
 
     def __init__(self, agent: Agent, width: int, write: Callable[[Floats], object]) -> None:
-        self.tally, self.write = agent._tally, write
-        self.episode, self.step = agent.episodes + (agent.episode_steps > 0), agent.steps
+        agent._refresh()
+        self.counters, self.scout, self.write = agent._counters, agent._scout, write
+        self.episode, self.step = agent.episodes + (agent._counters.episode_steps > 0), agent.steps
         self.rows, self.count = np.empty((ROWS, width)), 0
 
     def stepped(self, step: Step) -> None:
-        if self.tally.episode_steps == 0:
+        if self.counters.episode_steps == 0:
             self.episode += 1
         self.step += 1
 
@@ -58,9 +60,9 @@ class Tape(Watcher):
 
 
 class Tracer(Tape):
-    """Keeps the updates for `frame`, or hands each to `write` between two stretches of steps."""
+    """Keeps the updates for `frame`, or hands each to `write` between two chunks of steps."""
 
-    python_only = frozenset({"agent", "names", "blocks"})
+    _python_only = frozenset({"agent", "names", "blocks"})
 
     def __init__(self, agent: Agent, write: Callable[[Any], object] | None = None) -> None:
         if not agent.makes_updates:
@@ -68,7 +70,8 @@ class Tracer(Tape):
                 f"{type(agent).__name__} counts outcomes and makes no updates, so it has no trace; "
                 "look at its model instead"
             )
-        super().__init__(agent, 11, self._keep)
+        super().__init__(agent, 12, self._keep)
+        self.scouted_pair = NO_PAIR  # The scout's latest state and action, until that is updated.
         self.agent, self.names, self.write_update = agent, Names(agent.env), write
         self.blocks: list[Floats] = []
         self.bare_exits: Flags | None = None  # These two are for a replay.
@@ -82,6 +85,11 @@ class Tracer(Tape):
             64 + sum(counts) + agent.n_states * agent.n_actions * (not agent.learns_offline)
         )
         self.drain()
+
+    def stepped(self, step: Step) -> None:
+        super().stepped(step)
+        if self.scout is not None and self.scout.is_acting:
+            self.scouted_pair = step.state * self.scout.choices.n_actions + step.action
 
     def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
         reached = -1.0 if step.terminated else self.number(step.next_state)
@@ -109,20 +117,26 @@ class Tracer(Tape):
             _grow(self)
         when = float(self.episode), float(self.step)
         numbers = float(a), float(b), float(c), float(d)
-        self.rows[self.count] = (kind, *when, state, action, reward, reached, *numbers)
+        scouted = 0.0
+        if (
+            self.scout is not None
+            and state * self.scout.choices.n_actions + action == self.scouted_pair
+        ):
+            scouted, self.scouted_pair = 1.0, NO_PAIR
+        self.rows[self.count] = (kind, *when, state, action, reward, reached, *numbers, scouted)
         self.count += 1
 
     def number(self, state: Any) -> float:
         if self.vectors is None:
             return float(state)
-        self.vectors.append(state[: -self.names.n_actions].copy())  # The rest is the mask.
+        self.vectors.append(state[: vars(self.agent.observations)["n_features"]].copy())
         return len(self.vectors) - 1.0
 
     def is_full(self) -> bool:
         return self.count + self.most_in_a_step() > len(self.rows)
 
     def most_in_a_step(self) -> int:
-        return self.spare + 2 * min(self.tally.episode_steps + 1, self.longest_episode)
+        return self.spare + 2 * min(self.counters.episode_steps + 1, self.longest_episode)
 
     def drain(self) -> None:
         super().drain()
@@ -148,11 +162,11 @@ class Tracer(Tape):
 
 
 class Logger(Tape):
-    """Hands the steps to `write`, as columns of indices, between two stretches."""
+    """Hands the steps to `write`, as columns of indices, between two chunks."""
 
     def __init__(self, agent: Agent, write: Callable[[dict[str, Any]], object]) -> None:
         Names(agent.env).require_indices()
-        super().__init__(agent, 8, lambda rows: write(log_columns(rows, agent)))
+        super().__init__(agent, 9, lambda rows: write(log_columns(rows, agent)))
 
     def stepped(self, step: Step) -> None:
         super().stepped(step)
@@ -165,6 +179,7 @@ class Logger(Tape):
             1.0 if step.terminated else 0.0,
             float(step.chance),
             float(step.next_action),
+            1.0 if self.scout is not None and self.scout.is_acting else 0.0,
         )
         self.count += 1
 
@@ -210,7 +225,7 @@ def trace(agent: Agent, steps: int | None = None, *, episodes: int | None = None
 
 def record(agent: Agent, steps: int | None = None, *, episodes: int | None = None) -> pd.DataFrame:
     """Train as `agent.learn` does, and return the transition log: a row for each step."""
-    blocks = [log_columns(np.empty((0, 8)), agent)]
+    blocks = [log_columns(np.empty((0, 9)), agent)]
     agent.learn(steps, episodes=episodes, watcher=Logger(agent, blocks.append))
     columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     return log_frame(columns, Names(agent.env))

@@ -9,16 +9,18 @@ from ..experiments.spreadsheets import inert
 from ..parts.step import NO_ACTION
 from ..planning.arrays import Floats
 from ..training.agent import Agent
+from ..training.subclasses import knows_chances
 from .columns import COLUMNS
 from .names import Names
 
-KINDS = {"reward": float, "terminated": bool, "chance": float}
+KINDS = {"reward": float, "terminated": bool, "chance": float, "scouted": bool}
 
 
 def log_columns(rows: Floats, agent: Agent) -> dict[str, Any]:
     """The columns of a `Logger`'s rows that say something for this agent."""
     # Where an episode is cut short, no later row shows the action that SARSA had chosen.
-    wanted = {"chance": agent.knows_chances(), "next_action": agent.needs_next_action}
+    wanted = {"chance": knows_chances(type(agent)), "next_action": agent.needs_next_action}
+    wanted["scouted"] = agent._scout is not None
     return {
         name: column.astype(KINDS.get(name, np.int64))
         for name, column in zip((*COLUMNS, *wanted), rows.T, strict=True)

@@ -30,7 +30,6 @@ class _Changes(Watcher):
 def show(agent: Agent, steps: Iterable[Step]) -> list[Change]:
     """Have `agent` learn from `steps`, and return its updates in order."""
     changes = _Changes()
-    agent.computes_heavily = False  # For a few steps, compiling would not pay.
     with agent._trainer.session(agent, changes):
         for step in steps:
             agent.observe(step)

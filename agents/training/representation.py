@@ -1,28 +1,39 @@
 """Reads the settings `features` and `hidden`, and makes values to suit."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..layout import grid_layout
+from ..parts.acting.mask import ActionMask
 from ..parts.arrays import Floats, refuse_too_many
-from ..parts.legal import Legal
-from ..parts.network import Network, PairNetwork
-from ..parts.values import Table, Values
-from .settings import whole_number
-from .spaces import Encoded, Numbering, Observations, Vectors, finite_observations, is_encoded
+from ..parts.values.network import Network, PairNetwork
+from ..parts.values.tables import Table, Values
+from .settings import Kind, whole_number
+from .spaces import (
+    Encoded,
+    Numbering,
+    Observations,
+    Vectors,
+    finite_observations,
+    is_encoded,
+    is_finite,
+)
 
 KINDS_OF_FEATURES = 'an (S, d) or (S, A, d) array, a function of the observation, or "coordinates"'
 
 
-def widths(value: Any, name: str) -> list[int]:
+def widths(value: ArrayLike, name: str) -> list[int]:
     """A check for the width of one layer, or for several widths."""
-    listed = value if np.ndim(value) == 1 and len(value) else [value]
+    listed: list[object] = (
+        list(value) if isinstance(value, Iterable) and np.ndim(value) == 1 else []
+    )
     # A list, because a tuple would be compiled in, and each new one would compile again.
-    return [whole_number(1)(width, f"each width in {name}") for width in listed]
+    return [whole_number(1)(width, f"each width in {name}") for width in listed or [value]]
 
 
 class Representation:
@@ -30,11 +41,10 @@ class Representation:
 
     Attributes:
         features: (S, d) or (S, A, d); with d = 0 for one-hot inputs; None for a table.
-        kind: which defaults suit it: "table", "network", or "shared" where a step in one state
-            also moves many others.
+        kind: which defaults suit it.
     """
 
-    def __init__(self, env: gym.Env[Any, Any], features: Any, hidden: Any) -> None:
+    def __init__(self, env: gym.Env[Any, Any], features: Any, hidden: ArrayLike | None) -> None:
         self.hidden = [] if hidden is None else widths(hidden, "hidden")
         self.features: Floats | None = None
         if callable(features) and _needs_two(features):
@@ -44,8 +54,10 @@ class Representation:
         space, n_actions = env.observation_space, Numbering(env.action_space, "action").size
         computed = bool(self.hidden) or features is not None
         self.observations: Observations
-        if computed and isinstance(space, gym.spaces.Box) and not is_encoded(env):
-            if not (features is None or callable(features)):
+        is_listed = not (features is None or callable(features))  # As a row for each state.
+        is_numbered = not computed or is_encoded(env) or (is_listed and is_finite(space))
+        if isinstance(space, gym.spaces.Box) and not is_numbered:
+            if is_listed:
                 raise ValueError(
                     f"the states of {space} cannot be listed: features must be a function"
                 )
@@ -60,7 +72,7 @@ class Representation:
             self.observations = finite_observations(env)
             if computed:
                 self.features = _listed(features, env, self.observations, n_actions)
-        self.kind = "network" if self.hidden else "table"
+        self.kind: Kind = "network" if self.hidden else "linear" if computed else "table"
         if self.features is not None:
             self.features.flags.writeable = False
             overlap = (np.count_nonzero(self.features, axis=-1) > 1).any()
@@ -75,14 +87,18 @@ class Representation:
         return self.features is None or bool(np.isin(self.features, (0, 1)).all())
 
     def make(
-        self, legal: Legal | None, start: float, normalize: bool, rng: Callable[[], Any]
+        self,
+        mask: ActionMask | None,
+        start: float,
+        normalize: bool,
+        rng: Callable[[], np.random.Generator],
     ) -> Values:
-        """Values for each of the `legal` actions, or without those for each state."""
-        features, of_states = self.features, legal is None
-        legal = legal or Legal(self.observations.size, 1)
+        """Values for each action of the `mask`, or without one for each state."""
+        features, of_states = self.features, mask is None
+        mask = mask or ActionMask(self.observations.size, 1)
         values: Values
         if features is None:
-            values = Table(legal, start)
+            values = Table(mask, start)
         else:
             kind = PairNetwork if features.ndim == 3 and not of_states else Network
             if features.ndim == 3:
@@ -90,20 +106,21 @@ class Representation:
                     features.mean(1) if of_states else features.reshape(-1, features.shape[2])
                 )
                 features.flags.writeable = False
-            values = kind(legal, features, self.hidden, start, normalize)
+            values = kind(mask, features, self.hidden, start, normalize)
+            values.encode = self.observations.as_state
             if self.hidden:
                 values.randomize(rng())
         values.of_states = of_states
         return values
 
 
-def _needs_two(function: Any) -> bool:
+def _needs_two(function: object) -> bool:
     return inspect.isfunction(function) and (
         function.__code__.co_argcount - len(function.__defaults__ or ()) == 2
     )
 
 
-def _listed(given: Any, env: gym.Env[Any, Any], states: Numbering, n_actions: int) -> Floats:
+def _listed(given: object, env: gym.Env[Any, Any], states: Numbering, n_actions: int) -> Floats:
     """The features of each state."""
     if given is None:
         if not isinstance(states, Encoded) or states.encoding.kind == "one_hot":

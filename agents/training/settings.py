@@ -1,9 +1,9 @@
-"""An agent's settings, and the checks on their values."""
+"""An agent's settings: how a class declares them, and the checks on their values."""
 
 import copy
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -11,122 +11,129 @@ from gridworld_env import checks
 from gridworld_env.checks import refuse_unknown as refuse_unknown
 
 from ..parts.schedules import Rate, checked_rate
-from .own_code import definer, is_users
+from .subclasses import THEIRS_TO_DEFINE, for_each_class, is_method, is_users
 
 Value = TypeVar("Value")
 Check = Callable[[Any, str], Value]
-Names = tuple[str, ...]
+Kind = Literal["table", "linear", "network", "shared"]
+"""A representation: "shared" is any in which a step in one state also moves many others."""
+
+OMITTED: Any = type("Omitted", (), {"__repr__": lambda _: "omitted"})()
+"""Takes an inherited setting away from a rule that has no use for it: `traces = OMITTED`."""
+
+
+class Default:
+    """A default for each kind of representation. One that is left out takes after a simpler one.
+
+    Given for a setting, it replaces that setting's default, and so chooses nothing else.
+    """
+
+    def __init__(self, table: object, **others: object) -> None:
+        self.values = {"table": table, **others}
+
+    def under(self, kind: Kind) -> object:
+        return self.values.get(kind) if kind in self.values else self.under(_SIMPLER[kind])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Default) and other.values == self.values
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        shown = (f"{kind}={value!r}" for kind, value in self.values.items())
+        return f"Default({', '.join(shown)})"
+
+
+_SIMPLER: dict[Kind, Kind] = {"linear": "table", "network": "table", "shared": "network"}
+
+
+class Configurable(Protocol):
+    def _assign(self, name: str, value: object) -> None: ...
 
 
 class Setting(Generic[Value]):
     """A keyword that an agent takes, declared in its class: `decay = Setting(0.9)`.
 
-    `check(value, name)` returns the value to keep, or raises. Without one, a setting takes what
-    its default is: a number, or true and false. Unless it is `fixed`, a setting can be assigned
-    between calls to `learn`. A flag goes off when a setting that it names in `unless` is given.
-
-    `network` is the default behind hidden layers, `shared` where states share features, and
-    `scouted` (or behind hidden layers `scouted_network`) where a scout does the exploring.
+    Args:
+        default: its value if none is given.
+        check: `check(value, name)` returns the value to keep, or raises. Without one, a setting
+            takes what its default is: a number, or true and false.
+        fixed: whether it cannot be assigned between calls to `learn`.
+        help: what it means, for `help` and for the lab.
     """
-
-    @overload
-    def __init__(
-        self, default: Value, *, fixed: bool = ..., unless: Names = ..., **defaults: Any
-    ) -> None: ...
-
-    @overload
-    def __init__(
-        self, default: Any, check: Check[Value], *, fixed: bool = ..., **defaults: Any
-    ) -> None: ...
 
     def __init__(
         self,
-        default: Any,
-        check: Any = None,
+        default: object,
+        check: Check[Value] | None = None,
         *,
         fixed: bool = False,
-        unless: Names = (),
-        **defaults: Any,
+        help: str = "",
     ) -> None:
-        refuse_unknown(
-            defaults,
-            ("network", "shared", "scouted", "scouted_network", "fixed", "unless"),
-            "Setting",
-        )
         by_type: dict[type, Check[Any]] = {bool: flag, int: _whole_if_possible, float: number()}
-        self.default, self.fixed, self.unless = default, fixed, unless
+        self.default: object = default
         self.check = check or by_type.get(type(default), lambda value, _: copy.copy(value))
-        network = defaults.get("network", default)
-        self.defaults = {"table": default, "network": network, "shared": network} | defaults
+        self.given: dict[str, object] = {}  # Its name and value, if a user's class gives one.
+        self.fixed, self.help, self.__doc__ = fixed, help, help
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+        self.name, self.is_ours = name, not is_users(owner)
 
-    def __set__(self, agent: Any, value: Any) -> None:
-        declared, is_change = agent.declared_settings(), self.name in vars(agent)
-        if self.name not in declared:  # A user's class has taken the name for an attribute.
-            vars(agent)[self.name] = value
-            return
-        if "_trainer" not in vars(agent):
-            raise TypeError(f"give {self.name} to super().__init__, or assign it after that call")
-        if is_change and self.fixed:
-            raise AttributeError(f"{self.name} cannot change once the agent is made")
-        vars(agent)[self.name] = self.checked(agent, value)
-        if is_change:
-            for name, other in declared.items():
-                if self.name in other.unless and not other.fixed:
-                    vars(agent)[name] = False
-
-    def checked(self, agent: Any, value: Any) -> Any:
-        """What to keep, when `agent` is given `value`."""
-        return self.check(value, self.name)
-
-    def gives_way_in(self, cls: Any) -> bool:
-        """Whether a user's class has a use of its own for this name."""
-        return False
-
-    def is_taken_in(self, cls: Any) -> bool:
-        """Whether a user's class that declares this name means something of its own by it."""
-        return False
+    def __set__(self, agent: Configurable, value: object) -> None:
+        agent._assign(self.name, value)
 
     if TYPE_CHECKING:  # Without `__get__`, reading a setting is as fast as any attribute.
 
         def __get__(self, agent: object, owner: type) -> Value: ...
 
+    def with_default(self, default: object) -> Self:
+        """The same setting, for a class that starts from another value."""
+        other = copy.copy(self)
+        other.default = default
+        return other
 
-class Optional(Setting[Value]):
-    """A base class's setting that gives way where a user's class has its own use for the name."""
-
-    def gives_way_in(self, cls: Any) -> bool:
-        return self.name in cls.mentions().assigned
-
-    def is_taken_in(self, cls: Any) -> bool:
-        return self.name in cls.mentions().read | cls.mentions().assigned
-
-
-def overridden(cls: type) -> dict[str, Setting[Any]]:
-    """Our settings for which a user's class has a value, as in `epsilon = 0.1`."""
-    ours = {
-        name: value
-        for base in cls.__mro__[::-1]
-        for name, value in vars(base).items()
-        if isinstance(value, Setting) and not is_users(base)
-    }
-    return {
-        name: setting
-        for name, setting in ours.items()
-        if is_users(home := definer(cls, name)) and not hasattr(vars(home)[name], "__get__")
-    }
+    def checked(self, value: object, kind: Kind) -> Value:
+        """What to keep for `value`, under this kind of representation."""
+        return self.check(under(kind, value), self.name)
 
 
-class Computed(Generic[Value]):
-    """A read-only property that gives way likewise."""
+def under(kind: Kind, value: object) -> object:
+    """`value`, or if it is a `Default`, its value for this kind of representation."""
+    return value.under(kind) if isinstance(value, Default) else value
 
-    def __init__(self, getter: Callable[[Any], Value]) -> None:
-        self.getter, self.__doc__ = getter, getter.__doc__
 
-    def __get__(self, agent: object, owner: type) -> Value:
-        return self if agent is None else self.getter(agent)  # type: ignore[return-value]
+@for_each_class
+def settings_of(cls: type) -> tuple[dict[str, Setting[Any]], list[str]]:
+    """A class's settings by name, and a complaint about each of their names that it misuses.
+
+    A value in a user's class, or a `Setting` there, gives the inherited setting of that name.
+    """
+    found: dict[str, Setting[Any]] = {}
+    omitted, complaints = set(), []
+    for base in cls.__mro__[::-1]:
+        for name, member in vars(base).items():
+            is_ours = name in found and found[name].is_ours
+            if isinstance(member, Setting) and not (is_ours and is_users(base)):
+                found[name] = member
+            elif name in found and member is OMITTED:
+                omitted.add(found.pop(name).name)
+            elif name in found and is_method(member):
+                del found[name]
+                if name not in THEIRS_TO_DEFINE:
+                    complaints.append(f"a method, {name!r}, with the name of a setting")
+            elif name in found:
+                found[name] = copy.copy(found[name])
+                found[name].given = {name: _value_in_class(member)}
+            elif name in omitted and is_users(base) and not is_method(member):
+                complaints.append(f"a value for {name}, but its base has no setting {name!r}")
+    return found, complaints
+
+
+def _value_in_class(member: object) -> object:
+    if isinstance(member, Setting):
+        return member.default
+    return member.__func__ if isinstance(member, staticmethod) else member
 
 
 def number(low: float = -math.inf, high: float = math.inf) -> Check[float]:
@@ -150,7 +157,7 @@ fraction = schedule(most=1.0)
 def one_of(*choices: str) -> Check[str]:
     """A check for one of a few names, which it lists in `choices`."""
 
-    def check(value: Any, name: str) -> str:
+    def check(value: object, name: str) -> str:
         if isinstance(value, str) and value in choices:
             return value
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
@@ -164,12 +171,13 @@ def optional(check: Check[Value]) -> Check[Value | None]:
     return lambda value, name: None if value is None else check(value, name)
 
 
-def flag(value: Any, name: str) -> bool:
+def flag(value: object, name: str) -> bool:
     """A check for true or false."""
     if isinstance(value, bool | np.bool):
         return bool(value)
     raise ValueError(f"{name} must be True or False, not {value!r}")
 
 
-def _whole_if_possible(value: Any, name: str) -> float:
-    return int(value) if checks.number(name, value).is_integer() else float(value)
+def _whole_if_possible(value: object, name: str) -> float:
+    given = checks.number(name, value)
+    return checks.count(name, value) if given.is_integer() else given

@@ -7,22 +7,23 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gridworld_env.inspection import encoding, why_not_compilable
 
-from ..parts.arrays import Floats
+from ..parts.arrays import MOST_ENTRIES, Floats, State
 
+Numbers = Any  # What `encode` gives: a state, or an array with one for each of a batch.
 UNBOUNDED = 1e30  # Many environments write the largest float32 for "no bound".
 
 
 class Numbering:
-    """Maps a `Discrete`, `MultiDiscrete` or `MultiBinary` space, or tuples and dicts of them.
+    """Numbers the elements of a finite space: see `is_finite`.
 
     An element is read as a row of digits, and numbered in row-major order.
     """
 
-    example: Any = 0  # What `encode` gives for one element.
+    example: State = 0  # What `encode` gives for one element.
     is_finite = True
 
     def __init__(self, space: spaces.Space[Any], role: str) -> None:
@@ -31,7 +32,7 @@ class Numbering:
         self.size: int = math.prod(self.sizes)
         self.is_identity = isinstance(space, spaces.Discrete) and self.starts[0] == 0
 
-    def encode(self, element: Any) -> Any:
+    def encode(self, element: object) -> Numbers:
         """The number of one element, or an array of numbers for a batch of them."""
         if self.is_identity and type(element) is int and 0 <= element < self.size:
             return element
@@ -42,14 +43,18 @@ class Numbering:
             raise ValueError(f"the {self.role} {element!r} is not in {self.space}") from None
         return index if index.ndim else int(index)
 
-    def decode(self, index: Any) -> Any:
+    def decode(self, index: Numbers) -> Any:
         """The element with this number, or a batch of elements for an array of numbers."""
         if self.is_identity:
             return index
         digits = zip(np.unravel_index(index, self.sizes), self.starts, strict=True)
         return _element(self.space, (digit + start for digit, start in digits))
 
-    def map(self, function: Callable[[Any], Any], states: Any) -> Any:
+    def as_state(self, given: object) -> Numbers:
+        """`encode`, except that the number of a state is left as it is."""
+        return given if isinstance(given, int | np.integer) else self.encode(given)
+
+    def map(self, function: Callable[[int], int], states: Numbers) -> Numbers:
         """Apply `function` to what `encode` returned, be it one state or a batch."""
         return np.vectorize(function, otypes=[np.int64])(states)
 
@@ -64,15 +69,22 @@ class Vectors:
     size = 1  # An agent counts all its visits as visits to one state.
     is_finite = False
 
-    def __init__(self, space: spaces.Box, n_actions: int, features: Any = None) -> None:
+    def __init__(
+        self,
+        space: spaces.Box,
+        n_actions: int,
+        features: Callable[[Floats], ArrayLike] | None = None,
+    ) -> None:
         self.space, self.features, self.flags = space, features, np.ones(n_actions)
         bound = np.abs(np.array([space.low, space.high], np.float64)).max(axis=0).ravel()
         self.bounds = np.where((bound > 0) & (bound < UNBOUNDED), bound, 1.0)
         self.origin = np.zeros(space.shape).clip(space.low, space.high)
+        self.n_features = len(self.encode(self.origin)) - n_actions
+        if space.shape == (self.n_features + n_actions,):  # A spare entry tells the two apart.
+            self.flags = np.ones(n_actions + 1)
         self.example = self.encode(self.origin)
-        self.n_features = len(self.example) - n_actions
 
-    def encode(self, observation: Any) -> Any:
+    def encode(self, observation: object) -> Numbers:
         """A vector for one observation, or a row for each in a batch."""
         given, shape = np.asarray(observation, np.float64), self.space.shape
         if given.shape != shape:
@@ -88,7 +100,11 @@ class Vectors:
             raise ValueError(f"the observation {observation!r} must give only finite numbers")
         return vector
 
-    def map(self, function: Callable[[Any], Any], states: Floats) -> Any:
+    def as_state(self, given: object) -> Numbers:
+        """`encode`, except that its own vectors, which no observation is shaped like, are kept."""
+        return given if getattr(given, "shape", None) == self.example.shape else self.encode(given)
+
+    def map(self, function: Callable[[Any], int], states: Numbers) -> Numbers:
         """Apply `function` to what `encode` returned, be it one state or a batch."""
         if states.ndim == 1:
             return function(states)
@@ -104,7 +120,7 @@ class Encoded(Numbering):
         self.box, self.is_identity = env.observation_space, False
         self.vectors: Vectors | None = None  # For an agent that can judge points between cells.
 
-    def encode(self, element: Any) -> Any:
+    def encode(self, element: object) -> Numbers:
         given = np.asarray(element)
         try:
             if given.ndim == 1:
@@ -115,27 +131,46 @@ class Encoded(Numbering):
                 raise
             return self.vectors.encode(given)
 
-    def decode(self, index: Any) -> Any:
+    def decode(self, index: Numbers) -> Any:
         return (
             self.encoding.observations(index)
             if np.ndim(index)
             else self.encoding.observation(index)
         )
 
-    def map(self, function: Callable[[Any], Any], states: Any) -> Any:
-        return (self.vectors if is_vector(states) else super()).map(function, states)  # type: ignore[union-attr]
+    def as_state(self, given: object) -> Numbers:
+        if self.vectors and getattr(given, "shape", None) == self.vectors.example.shape:
+            return given
+        return super().as_state(given)
+
+    def map(self, function: Callable[[Any], int], states: Numbers) -> Numbers:
+        if self.vectors and is_vector(states):
+            return self.vectors.map(function, states)
+        return super().map(function, states)
 
 
 Observations = Numbering | Vectors
 
 
-def is_vector(states: Any) -> bool:
+def is_vector(states: object) -> bool:
     """Whether `encode` gave vectors, and not numbers of states."""
     return isinstance(states, np.ndarray) and states.dtype == np.float64
 
 
 def is_encoded(env: gym.Env[Any, Any]) -> bool:
     return isinstance(env.observation_space, spaces.Box) and not why_not_compilable(env)
+
+
+def is_finite(space: spaces.Space[Any]) -> bool:
+    """Whether `space` is `Discrete`, `MultiDiscrete`, `MultiBinary`, a `Box` of integers with few
+    enough points for a table, or a `Tuple` or `Dict` of those."""
+    if isinstance(space, spaces.Tuple | spaces.Dict):
+        return all(is_finite(part) for _, part in _parts(space))
+    if isinstance(space, spaces.Box) and space.dtype.kind in "iub" and space.is_bounded():
+        return bool(
+            np.log(space.high.astype(float) - space.low + 1).sum() <= math.log(MOST_ENTRIES)
+        )
+    return isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)
 
 
 def finite_observations(env: gym.Env[Any, Any]) -> Numbering:
@@ -150,12 +185,16 @@ def _digit_ranges(space: spaces.Space[Any], role: str) -> list[tuple[int, int]]:
             return list(zip(space.start.ravel().tolist(), space.nvec.ravel().tolist(), strict=True))
         case spaces.MultiBinary():
             return [(0, 2)] * math.prod(space.shape)
+        case spaces.Box() if is_finite(space):
+            bounds = zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
+            return [(int(low), high - low + 1) for low, high in bounds]
         case spaces.Tuple() | spaces.Dict():
             return [digit for _, part in _parts(space) for digit in _digit_ranges(part, role)]
     hint = " (with hidden= or features=, an agent also observes a Box)" * (role == "observation")
     raise TypeError(
         f"the {role} space {space} is not discrete: it must be Discrete, MultiDiscrete, "
-        f"MultiBinary, or a Tuple or Dict of those{hint}"
+        f"MultiBinary, a Box of at most {MOST_ENTRIES:,} whole-numbered points, or a Tuple or Dict "
+        f"of those{hint}"
     )
 
 

@@ -1,6 +1,6 @@
 """Lets an onlooker see each step and each update."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,13 +9,13 @@ from ..parts.step import Step
 
 
 class Watcher(Compilable):
-    """Is told what an agent does. This one is not told, and costs nothing."""
+    """A subclass is told what an agent does. This class itself is not, and costs nothing."""
 
     watches: ClassVar[bool] = False
     compiles: ClassVar[bool] = True
     """Whether it can run inside machine code. A subclass cannot, unless it says so."""
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
+    def __init_subclass__(cls, **keywords: object) -> None:
         super().__init_subclass__(**keywords)
         cls.watches = True
         if Watcher in cls.__bases__ and "compiles" not in vars(cls):
@@ -31,16 +31,16 @@ class Watcher(Compilable):
         """
 
     def ascended(
-        self, state: int, action: int, old: float, new: float, was: float, chance: float
+        self, state: int, action: int, old: float, new: float, old_chance: float, new_chance: float
     ) -> None:
-        """A policy gradient took θ(state, action) from `old` to `new`, and π from `was`."""
+        """A policy gradient took θ(state, action) from `old` to `new`, and π likewise."""
 
     def is_full(self) -> bool:
         """Whether the steps must pause for `drain`."""
         return False
 
     def drain(self) -> None:
-        """Plain Python that runs after each stretch of steps."""
+        """Plain Python that runs after each chunk of steps."""
 
 
 class Credited(Compilable):

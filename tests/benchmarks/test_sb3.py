@@ -15,7 +15,7 @@ from stable_baselines3.common.monitor import Monitor
 import gridworld_agents as ga
 from benchmarks import sb3_report
 from benchmarks.sb3_twins import ALIKE, adopt, linear_layers
-from gridworld_agents.parts.draws import Draws
+from gridworld_agents.parts.rng import Rng
 from tests.learners.helpers import feed, step
 from tests.neural.reference import scramble
 
@@ -52,8 +52,8 @@ def test_dqn_makes_their_updates_on_the_same_batches(monkeypatch):
         ours.replay.append(step(state, action, reward, after, terminated, truncated))
         columns = np.array([state, after, action, reward, terminated or truncated])[:, None]
         theirs.replay_buffer.add(*columns, [{"TimeLimit.truncated": truncated}])
-    draws, memory = Draws(0, 0), theirs.replay_buffer
-    draws.position = ours._choices.draws.position
+    draws, memory = Rng(0, 0), theirs.replay_buffer
+    draws.position = ours._choices.rng.position
     monkeypatch.setattr(
         memory, "sample", lambda size, env: memory._get_samples(ours.replay.sample(draws, size))
     )

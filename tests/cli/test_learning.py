@@ -192,3 +192,12 @@ def test_a_trace_names_its_convention_and_shows_a_policy_gradient(gridworld):
     assert rows[heading].endswith("old θ new θ old π new π")
     shown = [float(number) for number in rows[heading + 1].split()[-4:]]
     assert shown == pytest.approx([0, update["new_theta"], 0.25, update["new_chance"]], abs=1e-3)
+
+
+def test_tuned_agents_say_that_they_are(gridworld):
+    compared = gridworld.text("compare --agents sarsa --tuned --seeds 2 --steps 100 --jobs 1")
+    assert "Sarsa (tuned)" in compared
+    trained = gridworld.text("train --agent sarsa --tuned --steps 20 --trace")
+    assert "not the book's" in trained
+    assert "  scout\n" in trained
+    assert "scout" not in gridworld.text("train --agent sarsa --steps 20 --trace")

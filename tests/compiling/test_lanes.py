@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.training.lanes import train_seeds
-from gridworld_agents.training.turns import LANES
+from gridworld_agents.training.batched import train_seeds
+from gridworld_agents.training.engines.lanes import LANES
 from gridworld_env import load_world, make_env
 from tests.learners.helpers import plain_python
 

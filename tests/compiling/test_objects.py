@@ -73,7 +73,7 @@ def count_of(part):
 
 
 class Everything(Thing):
-    never_changes = frozenset({"is_loud"})
+    _never_changes = frozenset({"is_loud"})
     scale = Refusing()
 
     @property

@@ -81,12 +81,14 @@ def test_a_subclass_can_give_plain_numbers_for_schedules():
         build(ga.QLearning).learning_rate * 2
 
 
-def test_the_next_action_must_be_asked_for():
+@pytest.mark.parametrize("engine", ["compiled", "gymnasium"])
+@pytest.mark.parametrize("hidden", [None, 4])
+def test_the_next_action_must_be_asked_for(engine, hidden):
     class Forgetful(ga.ActionValueAgent):
         update = ga.Sarsa.update
 
-    with pytest.raises(TypeError, match="needs_next_action = True"):
-        Forgetful("4x3")
+    with pytest.raises(IndexError, match="needs_next_action = True"):
+        Forgetful("4x3", engine=engine, hidden=hidden).learn(1)
 
 
 class UsesDict(ga.QLearning):

@@ -7,7 +7,7 @@ import gymnasium as gym
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.training import relay
+from gridworld_agents.training.engines import relay
 from gridworld_env import make_env
 from tests.learners.helpers import assert_same, build, plain_python
 
@@ -34,7 +34,7 @@ def both_ways(monkeypatch):
         assert calls
         with plain_python():
             plain, plainly_seen = work()
-        assert_same(agent, plain, 1e-9 if agent.computes_heavily else 0)
+        assert_same(agent, plain, 1e-9 if agent.settings.get("hidden") else 0)
         assert type(agent) is type(plain)
         assert seen == plainly_seen
         return agent, seen

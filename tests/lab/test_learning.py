@@ -8,7 +8,7 @@ import gridworld_agents as ga
 from gridworld_agents import cli
 from gridworld_agents.compiling.call import Program
 from gridworld_agents.lab import Driver, warming
-from gridworld_agents.parts.scout import Scout
+from gridworld_agents.parts.acting.scout import Scout
 from gridworld_env import World
 
 
@@ -71,9 +71,10 @@ def test_a_longer_return_is_not_passed_off_as_one_estimate(lab):
 
 
 def test_the_scouts_steps_are_marked(lab, monkeypatch):
-    chosen, choose = [], Scout.choose
-    monkeypatch.setattr(Scout, "choose", lambda *both: chosen.append(True) or choose(*both))
+    chosen, choose = [], Scout.act
+    monkeypatch.setattr(Scout, "act", lambda *both: chosen.append(True) or choose(*both))
     marks = set()
+    lab.do("tune", slot=0, name="scouting", value=0.5)
     for _ in range(80):
         chosen.clear()
         [run] = lab.train(1)
@@ -290,6 +291,6 @@ def test_another_kind_of_exploration_brings_its_own_amount_and_a_new_agent(lab):
     assert "starts again" in lab.reply("tune", slot=0, name="exploration", value="softmax")["note"]
     fields = {field["name"]: field for field in lab.view["runs"][0]["fields"]}
     assert "epsilon" not in fields
-    assert "explores" in fields["temperature"]["help"]
+    assert "exp(q / T)" in fields["temperature"]["help"]
     schedule = lab.session.runs[0].agent.temperature
     assert fields["temperature"]["text"] == f"{schedule.start:g} → {schedule.end:g}"

@@ -7,6 +7,7 @@ import numpy as np
 
 import gridworld_agents as ga
 from gridworld_agents.compiling.call import Program
+from gridworld_agents.parts.step import NOT_ASKED_FOR
 from gridworld_env import MDP, make_env
 
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -14,7 +15,7 @@ UP, RIGHT, DOWN, LEFT = range(4)
 
 def build(cls, env="4x3", **settings):
     """An agent with its defaults. One that needs a policy gets the random one."""
-    if issubclass(cls, ga.PredictionAgent):
+    if issubclass(getattr(cls, "func", cls), ga.PredictionAgent):
         settings.setdefault("policy", "random")
     return cls(env, **{"seed": 0, **settings})
 
@@ -36,7 +37,9 @@ def learned_plainly(cls, steps, env="4x3", **settings):
         return build(cls, env, engine="gymnasium", **settings).learn(steps)
 
 
-def step(state, action, reward, next_state, terminated=False, truncated=False, next_action=-1):
+def step(
+    state, action, reward, next_state, terminated=False, truncated=False, next_action=NOT_ASKED_FOR
+):
     return ga.Step(state, action, float(reward), next_state, terminated, truncated, next_action)
 
 
@@ -60,7 +63,7 @@ def outcome(agent):
         "probabilities",
     ]
     seen = {name: np.array(getattr(agent, name)) for name in names if hasattr(agent, name)}
-    return seen | {"draws": np.array([agent._choices.draws.position % 2**50])}
+    return seen | {"draws": np.array([agent._choices.rng.position % 2**50])}
 
 
 def assert_same(one, other, tolerance=0.0):

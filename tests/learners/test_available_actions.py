@@ -56,7 +56,7 @@ def test_the_compiled_engine_does_too_with_noisy_rewards(cls, settings):
     with plain_python():
         plain = run("gymnasium")
     assert_same(run("compiled"), plain, 1e-9)
-    assert run("compiled").largest_reward > 3
+    assert run("compiled")._counters.largest_reward > 3
 
 
 def test_the_values_are_those_of_the_available_actions():

@@ -6,8 +6,8 @@ import scipy.stats
 from pytest import approx  # noqa: PT013
 
 import gridworld_agents as ga
-from gridworld_agents.parts.draws import Draws
-from gridworld_agents.parts.queue import Queue
+from gridworld_agents.parts.memory.queue import Queue
+from gridworld_agents.parts.rng import Rng
 from gridworld_env import make_env
 from tests.learners.helpers import DOWN, LEFT, RIGHT, UP, build, feed, step
 
@@ -71,7 +71,7 @@ def test_importance_sampling_needs_chances_and_coverage():
 
 
 def test_dyna_q_plus_pays_for_the_time_since_a_try_and_imagines_untried_actions():
-    agent = build(ga.DynaQPlus, kappa=0.5, planning_steps=0)
+    agent = build(ga.DynaQPlus, kappa=0.5, planning_steps=0, outcomes="latest")
     feed(agent, step(0, UP, 9, 1), step(0, UP, 3, 2), *8 * [step(0, LEFT, 1, 0)])
     imagined = {agent.imagine()[:4] for _ in range(200)}
     untried = {(0, action, 0.5 * np.sqrt(10), 0) for action in (RIGHT, DOWN)}
@@ -100,10 +100,10 @@ def test_the_queue_gives_entries_by_their_highest_priority():
 def test_the_posterior_has_the_means_that_the_counts_give():
     agent = build(ga.PosteriorSampling)
     feed(agent, *6 * [step(0, UP, 1, 1)], *3 * [step(0, UP, 4, 2)])
-    posterior, draws, samples = agent.posterior, Draws(0, 0), []
+    posterior, draws, samples = agent.posterior, Rng(0, 0), []
     for _ in range(1500):
         posterior.draw(agent.counts, draws, 4.0)
-        samples.append((*posterior.chances[:2], posterior.rewards[0], posterior.rewards[1]))
+        samples.append((*posterior.probabilities[:2], posterior.rewards[0], posterior.rewards[1]))
     first, second, tried, untried = np.transpose(samples)
     assert np.mean([first, second, tried], axis=1) == approx([0.6, 0.3, 0.6 + 1.2], abs=0.04)
     assert first.std() == approx(np.sqrt(0.24 / 11), rel=0.08)
@@ -140,13 +140,13 @@ def test_dqn_bootstraps_from_its_older_copy():
     assert [target for _, target in seen] == approx(expected)
 
 
-def test_dqn_by_default_keeps_its_targets_under_what_the_rewards_allow():
+def test_tuned_dqn_keeps_its_targets_under_what_the_rewards_allow():
     steps = step(0, UP, 2, 1), step(1, UP, -9, 2), step(2, UP, 5, 3, True)
-    assert feed(build(ga.DQN, gamma=0.5), *steps).ceiling() == 2 / (1 - 0.5) + 5
-    assert feed(build(ga.DQN, gamma=1), *steps[1:]).ceiling() == 5
-    assert feed(build(ga.DQN, gamma=1), *steps).ceiling() == np.inf
-    assert feed(build(ga.DQN, gamma=0.5, learning_rate=1e-3), *steps).ceiling() == np.inf
-    assert ga.DQN("cliff", seed=0).learn(20_000).values[36] < 0
+    assert feed(build(ga.tuned(ga.DQN), gamma=0.5), *steps).ceiling() == 2 / (1 - 0.5) + 5
+    assert feed(build(ga.tuned(ga.DQN), gamma=1), *steps[1:]).ceiling() == 5
+    assert feed(build(ga.tuned(ga.DQN), gamma=1), *steps).ceiling() == np.inf
+    assert feed(build(ga.DQN, gamma=0.5), *steps).ceiling() == np.inf
+    assert ga.tuned(ga.DQN)("cliff", seed=0).learn(20_000).values[36] < 0
 
 
 def test_advantage_actor_critic():

@@ -114,7 +114,6 @@ def test_a_network_judges_points_between_cells():
         (ga.ModelBased, {"features": PHI}, "ModelBased has no setting 'features'"),
         (ga.MonteCarloControl, {"trace_decay": 0.5}, "no setting 'trace_decay'"),
         (ga.SarsaLambda, {"hidden": 4, "traces": "replacing"}, "replacing.*0 or 1"),
-        (Adjusts, {"trace_decay": 0.5}, "Adjusts cannot have a trace_decay"),
         (ga.TDPrediction, {"features": PAIRS}, r"not \(S, A, d\)"),
         (ga.DQN, {"features": PAIRS}, "DQN needs"),
         (ga.Sarsa, {"features": PHI.T}, r"\(12, d\).*not \(3, 12\)"),
@@ -133,18 +132,3 @@ def test_an_earlier_pair_can_be_updated():
     agent = build(ga.QLearning, learning_rate=0.5)
     agent.move_pair_toward(4, RIGHT, 6.0)
     assert agent.q[4].tolist() == [0, 3, 0, 0]
-
-
-def test_a_users_own_use_of_a_name_is_left_alone():
-    class Own(ga.ActionValueAgent):
-        trace_decay = ga.Setting(0.9)
-
-        def setup(self):
-            self.traces, self.features, self.weights = np.zeros(12), "mine", 2.0
-
-        def update(self, step):
-            self.traces *= self.trace_decay
-            ga.QLearning.update(self, step)
-
-    agent = build(Own, engine="gymnasium", learning_rate=0.5).learn(300)
-    assert_same(agent, build(ga.QLearning, learning_rate=0.5).learn(300))

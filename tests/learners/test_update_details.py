@@ -192,7 +192,7 @@ def test_passive_model_based_follows_its_policy():
 
 def test_model_based_mostly_exploits_but_never_stops_trying():
     bandit = MDP.from_table([[[(1.0, 0, 0.0, True)], [(1.0, 0, 1.0, True)]]])
-    agent = build(ga.ModelBased, bandit).learn(1000)
+    agent = build(ga.tuned(ga.ModelBased), bandit).learn(1000)
     early = agent.visit_counts[0, 0]
     assert early < agent.learn(9000).visit_counts[0, 0] < 1000
 
@@ -200,5 +200,5 @@ def test_model_based_mostly_exploits_but_never_stops_trying():
 def test_model_based_travels_to_what_it_has_not_tried():
     # Action 0 pays and ends. Only twenty of action 1 in a row lead to the last state.
     chain = [[[(1.0, s, 1.0, True)], [(1.0, min(s + 1, 20), 0.0, s == 20)]] for s in range(21)]
-    agent = build(ga.ModelBased, MDP.from_table(chain, start=np.eye(21)[0]))
+    agent = build(ga.tuned(ga.ModelBased), MDP.from_table(chain, start=np.eye(21)[0]))
     assert agent.learn(20_000).visit_counts.all()

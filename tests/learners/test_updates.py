@@ -286,8 +286,8 @@ SOFT = np.exp([0.5, 1, 1, 0]) / np.exp([0.5, 1, 1, 0]).sum()
 )
 def test_exploration(settings, expected):
     agent = build(ga.QLearning, **settings)
-    agent.q[0], agent._tally.largest_reward = [1, 2, 2, 0], 4.0
-    agent.visit_counts[0], agent.state_counts[0] = [30, 30, 30, 1], 91
+    agent.q[0], agent._counters.largest_reward = [1, 2, 2, 0], 4.0
+    agent.visit_counts[0], agent._counters.state_counts[0] = [30, 30, 30, 1], 91
     assert [agent.chance_of(0, action) for action in range(4)] == approx(expected)
     actions, _ = agent.predict(np.zeros(4000, int), deterministic=False)
     assert np.bincount(actions, minlength=4) / 4000 == approx(expected, abs=0.03)

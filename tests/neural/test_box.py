@@ -29,7 +29,7 @@ class Pointer(gym.Env):
 
 @each_agent
 def test_it_generalises_to_pictures_that_it_has_not_seen(cls):
-    agent = cls(Pointer(), seed=0).learn(2000)
+    agent = ga.tuned(cls)(Pointer(), seed=0).learn(2000)
     pictures = np.random.default_rng(0).integers(0, 256, (200, 2, 3), np.uint8)
     actions, _ = agent.predict(pictures)
     assert np.mean(actions == 5 + pictures.sum(axis=2).argmax(axis=1)) > 0.8

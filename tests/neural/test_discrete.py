@@ -31,7 +31,7 @@ def test_a_single_distant_reward_is_found(cls):
     world = maze(9, 9, seed=0, step_reward=0, gamma=0.95)
     best = ga.value_iteration(world).values @ world.mdp.start
     for seed in range(3):
-        policy = cls(world, seed=seed).learn(50_000).policy
+        policy = ga.tuned(cls)(world, seed=seed).learn(50_000).policy
         assert ga.evaluate_policy(world, policy) @ world.mdp.start > 0.9 * best
 
 
@@ -71,7 +71,7 @@ def test_the_scale_of_the_rewards_does_not_matter(cls):
     def run(scale):
         moves = WORLD.offsets, WORLD.next_states, WORLD.probabilities
         mdp = MDP(*moves, scale * WORLD.rewards, WORLD.terminated, n_actions=4, start=WORLD.start)
-        return cls(make_env(mdp, max_episode_steps=200), seed=4).learn(5000)
+        return ga.tuned(cls)(make_env(mdp, max_episode_steps=200), seed=4).learn(5000)
 
     small, large = run(1), run(128)  # A power of 2 leaves the rounding as it is.
     np.testing.assert_array_equal(large.visit_counts, small.visit_counts)

@@ -4,12 +4,12 @@ import pytest
 pytest.importorskip("torch", reason="PyTorch is not installed")
 import torch
 
-from gridworld_agents.parts.gradient import Gradient
-from gridworld_agents.parts.legal import Legal
-from gridworld_agents.parts.minibatch import Minibatch
-from gridworld_agents.parts.network import Network
-from gridworld_agents.parts.optimizers import LATER_LAYERS, RMSProp
-from gridworld_agents.parts.traces import Traces
+from gridworld_agents.parts.acting.mask import ActionMask
+from gridworld_agents.parts.values.gradient import Gradient
+from gridworld_agents.parts.values.minibatch import Minibatch
+from gridworld_agents.parts.values.network import Network
+from gridworld_agents.parts.values.optimizers import LATER_LAYERS, RMSProp
+from gridworld_agents.parts.values.traces import Traces
 from tests.neural.reference import TorchNetwork, assert_weights, scramble
 
 VECTOR = np.array([0.3, -0.8, 0.0, 0.5])
@@ -20,7 +20,7 @@ each_kind = pytest.mark.parametrize(("kind", "state"), [(OF_VECTORS, VECTOR), (O
 def make(kind, hidden=(32,), start=0.0, normalize=False):
     features = np.zeros(kind)
     features.flags.writeable = False
-    network = Network(Legal(5, 3), features, hidden, start, normalize)
+    network = Network(ActionMask(5, 3), features, hidden, start, normalize)
     network.randomize(np.random.default_rng(0))
     return network
 
@@ -48,7 +48,7 @@ def test_traces_are_the_fading_sum_of_past_gradients():
         gradients = reference.gradients(reference(state)[action])
         z = [0.7 * old + new for old, new in zip(z, gradients, strict=True)]
         expected = [m + 0.1 * error * t for m, t in zip(network.matrices(), z, strict=True)]
-        traces.correct(network, state, action, 0.1, error, 0.7)
+        traces.correct(state, action, 0.1, error, 0.7)
         assert_weights(network, expected)
 
 

@@ -213,6 +213,6 @@ def test_another_agents_log_gives_the_optimal_policys_value():
 
 
 def test_a_log_whose_policy_explored_only_at_times_supports_no_other():
-    log = record(ga.MonteCarloControl("4x3", seed=0), 2000)  # Greedy, but for its scout.
+    log = record(ga.tuned(ga.MonteCarloControl)("4x3", seed=0), 2000)  # Greedy, but for its scout.
     with pytest.raises(ValueError, match="no chance of taking, at least at times"):
         replay(log, ga.OffPolicyMonteCarlo, policy="random")

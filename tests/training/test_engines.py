@@ -70,12 +70,12 @@ def test_an_edited_toy_text_table_is_noticed():
     env = gym.make("FrozenLake-v1")
     agent = build(ga.QLearning, env).learn(10)
     env.unwrapped.P[0] = {action: [(1.0, 0, 7.0, True)] for action in range(4)}
-    assert agent.learn(1000).largest_reward == 7
+    assert agent.learn(1000)._counters.largest_reward == 7
 
 
 def test_the_agent_and_the_environment_draw_from_different_streams():
     agent = build(ga.QLearning)
-    streams = agent.rng, agent._choices.draws, agent._trainer.draws, np.random.default_rng(0)
+    streams = agent.rng, agent._choices.rng, agent._trainer.rng, np.random.default_rng(0)
     assert len({stream.random() for stream in streams}) == 4
 
 
@@ -180,7 +180,7 @@ def test_ctrl_c_stops_between_steps_and_leaves_the_agent_usable(engine):
 def test_an_agent_can_move_to_a_world_with_the_same_spaces():
     agent = build(ga.QLearning).learn(5)
     agent.env = make_env("4x3", step_reward=-9)
-    assert agent.learn(5).largest_reward == 9
+    assert agent.learn(5)._counters.largest_reward == 9
     with pytest.raises(ValueError, match=r"Discrete\(48\)"):
         agent.env = "cliff"
 
@@ -209,18 +209,6 @@ def test_threads_that_share_an_environment_each_get_their_own_result(make):
         list(pool.map(lambda agent: agent.learn(4000), agents))
     for seed, agent in enumerate(agents):
         assert_same(agent, build(ga.Sarsa, make(), seed=seed, engine="gymnasium").learn(4000))
-
-
-@pytest.mark.parametrize("in_place", [False, True])
-def test_the_optimal_q_gives_an_optimal_policy_where_moves_are_free(in_place):
-    env = make_env("4x3", step_reward=0, slip=0)
-    agent, best = build(ga.QLearning, env), ga.value_iteration(env).q
-    if in_place:
-        agent.q[:] = best
-    else:
-        agent.q = best
-    assert ga.gap(agent) == 0
-    assert ga.gap(agent.learn(500)) == 0
 
 
 def test_a_hopeful_start_is_no_way_to_a_good_policy():

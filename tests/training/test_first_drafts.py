@@ -46,14 +46,59 @@ def test_a_keyword_overrides_the_class():
     assert (agent.gamma, agent.learning_rate, agent.exploration) == (0.7, 0.2, "epsilon-greedy")
 
 
-def test_a_bonus_of_ones_own_does_not_choose_the_exploration():
-    class Curious(ga.QLearning):
-        bonus = ga.Setting(0.1)
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[(name, np.zeros(12)) for name in ("traces", "features", "learning_rate", "scouting")],
+        *[(name, 2.0) for name in ("weights", "step_size", "regret", "n_states", "bonus")],
+    ],
+)
+def test_an_attribute_with_one_of_our_names_is_refused(name, value):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=f"(?s){name}.*another name"):
+        subclass(ga.QLearning, setup=lambda self: setattr(self, name, value))("4x3")
 
-        def update(self, step):
-            super().update(step._replace(reward=step.reward + self.bonus))
 
-    assert Curious("4x3", bonus=0.3).exploration == "epsilon-greedy"
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"step_size": 0.1},
+        {"step_size": ga.Setting(0.1)},
+        {"engine": "gymnasium"},
+        {"seed": 3},
+        {"features": lambda self, state: [state]},
+        {"epsilon": property(lambda self: 0.1)},
+    ],
+    ids=min,
+)
+def test_a_member_with_one_of_our_names_is_refused(members):
+    with pytest.raises(TypeError, match=f"'{min(members)}'.*another name"):
+        subclass(ga.QLearning, **members)("4x3")
+
+
+def test_a_name_that_the_base_has_no_use_for_is_free():
+    def update(self, step):
+        self.total += self.hidden + self.scouting
+
+    members = {"hidden": ga.Setting(2), "scouting": ga.Setting(1), "total": 0, "update": update}
+    cls = subclass(ga.Agent, act=lambda self, state: 0, **members)
+    agent = cls("4x3", **PLAIN).learn(5)
+    assert (agent.visit_counts[:, 0].sum(), agent.total) == (5, 15)
+
+
+def never_called(self, other):
+    other.scouting, other.epsilon = other.next_action, other.chance
+
+
+@pytest.mark.parametrize("make", [lambda cls: cls, ga.tuned], ids=["book", "tuned"])
+@pytest.mark.parametrize("base", [ga.QLearning, ga.Sarsa, ga.Reinforce, ga.NeuralActorCritic])
+def test_code_that_does_nothing_changes_nothing(base, make):
+    def end_episode(self, state, terminated):
+        base.end_episode(self, state, terminated)
+
+    expected = make(base)("cliff", **PLAIN).learn(400).values
+    for members in {}, {"unused": never_called}, {"end_episode": end_episode}:
+        agent = make(subclass(base, **members))("cliff", **PLAIN).learn(400)
+        np.testing.assert_allclose(agent.values, expected, 1e-9)
 
 
 def assigns_first(self, env):
@@ -63,7 +108,7 @@ def assigns_first(self, env):
 @pytest.mark.parametrize(
     ("base", "members", "message"),
     [
-        (ga.DynaQ, {"setup": lambda self: None}, r"must call super\(\).setup"),
+        (ga.DynaQPlus, {"setup": lambda self: None}, r"must call super\(\).setup"),
         (ga.DynaQ, {"trace_decay": 0.5}, "no setting 'trace_decay'"),
         (ga.QLearning, {"__init__": lambda self, env: None}, r"first call super\(\).__init__"),
         (ga.QLearning, {"__init__": assigns_first}, r"give epsilon to super\(\).__init__"),

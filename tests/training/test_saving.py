@@ -63,7 +63,7 @@ def test_setup_does_not_undo_what_a_rule_has_done_to_its_settings(path):
     for folder in FORMAT_1, path.parent:
         assert ga.load(folder / "own-cooling.npz", "4x3").epsilon == pytest.approx(0.9**5)
         slowing = ga.load(folder / "own-slowing.npz", "4x3")
-        np.testing.assert_allclose(slowing.learning_rate, 0.9**slowing.state_counts)
+        np.testing.assert_allclose(slowing.learning_rate, 0.9 ** slowing.visit_counts.sum(axis=1))
 
 
 def test_a_class_that_was_redefined_on_another_base_loads_as_it_is_now(path, monkeypatch):
@@ -146,7 +146,7 @@ def test_the_file_has_exactly_the_given_name_and_no_pickles(tmp_path):
     build(ga.ModelBased).learn(200).save(tmp_path / "mödel")
     assert [file.name for file in tmp_path.iterdir()] == ["mödel"]
     with np.load(tmp_path / "mödel", allow_pickle=False) as entries:
-        assert json.loads(str(dict(entries)["header"]))["format"] == 2
+        assert json.loads(str(dict(entries)["header"]))["format"] == 3
 
 
 def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
@@ -173,8 +173,8 @@ def test_a_cut_file_is_refused(path, share):
 
 
 def test_a_newer_format_is_refused(path):
-    np.savez(path, header=json.dumps({"format": 3}))
-    with pytest.raises(ValueError, match=r"has format 3.*upgrade"):
+    np.savez(path, header=json.dumps({"format": 4}))
+    with pytest.raises(ValueError, match=r"has format 4.*upgrade"):
         ga.load(path, "4x3")
 
 

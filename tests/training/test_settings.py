@@ -66,13 +66,14 @@ def test_the_exploration_follows_from_the_setting_that_is_given():
 
 
 def test_a_number_that_is_given_means_what_it_does_in_the_textbook():
-    sarsa, reinforce = build(ga.Sarsa, exploration="softmax"), build(ga.Reinforce)
+    sarsa = build(ga.Sarsa, exploration="softmax")
     assert sarsa.relative
-    assert reinforce.normalize
-    sarsa.temperature = reinforce.learning_rate = 0.5
+    sarsa.temperature = 0.5
     assert not sarsa.relative
-    assert not reinforce.normalize
-    assert build(ga.Reinforce, learning_rate=0.5, normalize=True).normalize
+    assert not build(ga.Sarsa, bonus=3.0).relative
+    assert build(ga.NeuralSarsa).normalize
+    assert not build(ga.NeuralSarsa, learning_rate=0.5).normalize
+    assert build(ga.NeuralSarsa, learning_rate=0.5, normalize=True).normalize
 
 
 def test_agents_do_not_share_their_defaults():
@@ -127,12 +128,3 @@ def test_the_given_policy_is_copied():
 )
 def test_schedules(schedule, expected):
     assert [schedule.at(10 * n, n) for n in (0, 1, 3)] == pytest.approx(expected)
-
-
-def test_an_override_that_the_rule_would_never_call_is_refused():
-    class Clipped(ga.QLearning):
-        def move_toward(self, step, target):
-            super().move_toward(step, min(target, 1.0))
-
-    with pytest.raises(TypeError, match="never calls the move_toward of Clipped"):
-        Clipped("4x3")

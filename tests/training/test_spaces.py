@@ -81,3 +81,37 @@ def test_spaces_that_no_table_can_hold_are_refused():
         ga.QLearning("CartPole-v1")
     with pytest.raises(ValueError, match="limit of 100,000,000"):
         ga.QLearning(Echo(spaces.MultiDiscrete([1000] * 9)))
+
+
+def test_a_bounded_box_of_integers_is_a_finite_space():
+    space = gym.spaces.Box(1, 4, shape=(2,), dtype=int)
+    lake = gym.make("FrozenLake-v1", is_slippery=False)
+    env = gym.wrappers.TransformObservation(lake, lambda s: np.array(divmod(s, 4)) + 1, space)
+    agent = ga.QLearning(env, seed=0, gamma=0.9).learn(10_000)
+    assert agent.q.shape == (16, 4)
+    assert agent.predict(np.array([4, 3]))[0] == agent.policy[14] == 2
+    assert ga.gap(agent) == 0
+    assert ga.QLearning(env, features=np.eye(16)).q.shape == (16, 4)
+
+
+def test_a_picture_is_too_large_a_box_to_be_numbered():
+    with pytest.raises(TypeError, match="not discrete"):
+        Numbering(gym.spaces.Box(0, 255, (84, 84), np.uint8), "observation")
+
+
+@pytest.mark.parametrize(
+    ("world", "features"),
+    [
+        ("MountainCar-v0", lambda x: np.array([1.0, x[0], 10 * x[1]])),
+        ("CartPole-v1", lambda x: np.array([1.0, x[2]])),  # With its mask, as long as x.
+    ],
+)
+def test_the_helpers_take_a_continuous_observation(world, features):
+    agent = ga.Sarsa(world, features=features, learning_rate=0.01, epsilon=0.1, seed=0).learn(300)
+    observation = agent.env.reset(seed=0)[0]
+    expected = features(observation.astype(float)) @ agent.weights
+    assert expected.all()
+    for given in observation, observation.astype(float), observation.tolist():
+        np.testing.assert_allclose(agent.action_values(given), expected)
+        assert agent.best_value(given) == pytest.approx(expected.max())
+        assert agent.action_value(given, 1) == pytest.approx(expected[1])

@@ -3,15 +3,17 @@
 from typing import Annotated, Any
 
 from ...catalog import AGENTS
+from ...learners.bases.prediction import PredictionAgent
 from ...training.agent import Agent
 from ...training.settings import one_of
 from ..outputs import terminal
-from .flags import text
+from .flags import switch, text
 from .policies import POLICY_HELP, read_policy
 from .task import Task
 from .values import merged, read_pairs, read_value
 
 PANEL = "Agent"
+TUNED = "Tuned: these settings are not the book's. For the book's, leave out --tuned."
 NAMES = ", ".join(AGENTS)
 # The world flags that only decide what happens, and so mean nothing once it has been recorded.
 DYNAMICS = (
@@ -28,6 +30,11 @@ DYNAMICS = (
 
 def _flag(description: str, metavar: str, *names: str) -> Any:
     return text(description, metavar, *names, panel=PANEL)
+
+
+Tuned = Annotated[
+    bool, switch("Use ga.tuned: settings that converge more often than the book's.", "--tuned")
+]
 
 
 def read_settings(
@@ -69,8 +76,8 @@ def keywords(typed: dict[str, str], task: Task) -> dict[str, Any]:
 
 def with_default_policy(cls: Any, typed: dict[str, str]) -> dict[str, str]:
     """An agent that must have a policy evaluates the optimal one, unless it is given another."""
-    declared = cls.declared_settings() if hasattr(cls, "declared_settings") else {}
-    must = "policy" in declared and getattr(declared["policy"], "otherwise", True) is None
+    is_predictor = isinstance(cls, type) and issubclass(cls, PredictionAgent)
+    must = is_predictor and "policy" in cls.declared_settings()
     return {"policy": "optimal", **typed} if must else typed
 
 

@@ -77,4 +77,6 @@ def _settings(agent: Agent) -> dict[str, Any]:
     idle = {"normalize"} if found.keys().isdisjoint({"features", "hidden"}) else set()
     idle |= {"traces", "trace_decay"} if found.get("trace_decay") == 0 else set()
     idle |= {"exit_actions"} if found.get("exit_actions") == "each" else set()
+    idle |= {"relative"} if found.get("exploration") == "epsilon-greedy" else set()
+    idle |= {name for name in ("scouting", "off_policy") if not found.get(name)}
     return {k: v for k, v in found.items() if k not in idle and not isinstance(v, np.ndarray)}

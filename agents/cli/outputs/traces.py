@@ -29,7 +29,9 @@ class TracePrinter:
         self.episode: int | None = None
 
     def __call__(self, update: Update) -> None:
-        episode, *fields = update
+        row = update._asdict()
+        mark = "  scout" if row.pop("scouted", False) else ""
+        episode, *fields = row.values()
         if self.episode is None:
             terminal.heading("Updates: error = target - old, and size is the step size")
             if len(fields) == len(self.headings):
@@ -40,10 +42,10 @@ class TracePrinter:
             self.episode = update.episode
             terminal.show(f"\nEpisode {episode}")
             self._show(map(terminal.printable, self.headings[: len(fields)]))
-        self._show(_short(x) if isinstance(x, float) else x for x in fields)
+        self._show((_short(x) if isinstance(x, float) else x for x in fields), mark)
 
-    def _show(self, fields: Any) -> None:
-        terminal.show(" ".join(map(format, fields, self.layouts)).rstrip())
+    def _show(self, fields: Any, mark: str = "") -> None:
+        terminal.show(" ".join(map(format, fields, self.layouts)).rstrip() + mark)
 
 
 def _short(number: float) -> str:

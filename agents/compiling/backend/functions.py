@@ -179,7 +179,7 @@ class Specialised:
         with context.push_code_library(library):
             lower = Lower(context, library, descriptor, state.func_ir, metadata=state.metadata)
             lower.is_checked = self.is_checked
-            lower.counts_from_zero = self._counts_from_zero()
+            lower._counts_from_zero = self._counts_from_zero()
             lower.lower()
         return descriptor, library
 
@@ -188,7 +188,7 @@ class Specialised:
         is_method = self.args and isinstance(self.args[0], ObjectType)
         home = self.args[0].layout.cls if is_method else self.function
         is_safe = not (self.flags.boundscheck or _has_negative(self.function.__code__.co_consts))
-        return is_safe and getattr(home, "counts_from_zero", False)
+        return is_safe and getattr(home, "_counts_from_zero", False)
 
     def call(self, context: BaseContext, builder: IRBuilder, values: list[Value]) -> Value:
         """Emit a call to the function."""

@@ -70,7 +70,7 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
 class Lower(lowering.Lower):  # type: ignore[misc]
     """Adds our own kinds of call, and stops where Python's numbers might act differently."""
 
-    is_checked = counts_from_zero = False
+    is_checked = _counts_from_zero = False
 
     def lower_inst(self, statement: ir.Stmt) -> None:
         is_field = isinstance(statement, ir.SetAttr) and isinstance(
@@ -106,7 +106,7 @@ class Lower(lowering.Lower):  # type: ignore[misc]
     def unsigned(self, call: Signature) -> Signature:
         """The signature with an unsigned index, if it may have one: that is not tested for < 0."""
         array, index, *rest = call.args
-        if self.counts_from_zero and isinstance(array, types.Array):
+        if self._counts_from_zero and isinstance(array, types.Array):
             return call.replace(args=(array, _UNSIGNED.get(index, index), *rest))
         return call
 

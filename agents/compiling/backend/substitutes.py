@@ -125,6 +125,7 @@ GENERATOR_METHODS = {
 FOR_ALL: dict[object, object] = {
     max: _extreme(lambda a, b: a > b),
     min: _extreme(lambda a, b: a < b),
+    np.ndarray.tolist: lambda row: row,  # As `numbers`, which is only for reading.
     reversed: compiled_as(_choose_reversed)(lambda items: None),
     int: np.int64,  # Numba's own leave narrow numbers narrow.
     float: np.float64,

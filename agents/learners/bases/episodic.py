@@ -2,21 +2,23 @@
 
 from gridworld_env.inspection import time_limit
 
-from ...parts.episode import Episode
-from ...parts.part import declare
+from ...parts.memory.episode import Episode
+from ...parts.part import saved_to_resume
 from ...parts.step import Step
 from ...training.agent import Agent
-from .estimating import WithoutTraces
+from ...training.settings import OMITTED
 
 CUT_WITHOUT_TIME_LIMIT = 10_000
 LONGEST_EPISODE = 10_000_000
 
 
-class EpisodicAgent(WithoutTraces, Agent):
+class EpisodicAgent(Agent):
     """Keeps each episode and learns at its end. A subclass adds `estimate` and `learn_from`."""
 
-    stored = declare("episode")
-    learns_from_scout = False
+    _saved = saved_to_resume("episode")
+    _learns_from_walk = False
+
+    trace_decay = traces = OMITTED
 
     def estimate(self, state: int) -> float:
         """The return expected from `state`, which completes an episode that was cut there."""

@@ -1,17 +1,16 @@
-"""What the agents that count a model and solve it have in common."""
+"""What the agents that count a model have in common."""
 
 import contextlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridworld_env import MDP
 from gridworld_env.readonly import freeze
 
-from ...parts.arrays import Floats
-from ...parts.model import CountedModel
-from ...parts.part import declare
+from ...parts.arrays import Floats, Integers
+from ...parts.memory.model import CountedModel
+from ...parts.part import saved
 from ...planning import NoFiniteValueError, value_iteration
 from ...training.agent import Agent
 
@@ -21,20 +20,35 @@ ALMOST_ONE = 0.999
 class Plan(NamedTuple):
     q: Floats
     values: Floats
-    policy: NDArray[Any]
+    policy: Integers
 
 
-class ModellingAgent(Agent):
-    """Keeps `counts`. Its q, values and policy solve their MDP as if it were the real one."""
+class CountingAgent(Agent):
+    """Has a model, `counts`, to which a subclass adds each step."""
 
-    stored = declare(model="counts")
-    python_only = Agent.python_only | {"_latest"}
-    makes_updates = False
-
-    _latest: dict[object, Plan]
+    _saved = saved(counts="model")
 
     def prepare(self, steps: int) -> int:
         return self.counts.make_room(steps)
+
+    def _assemble(self) -> None:
+        super()._assemble()
+        self._refuse_box(type(self).__name__)
+        self.counts = CountedModel(self.n_states, self.n_actions)
+
+    def _fit_env(self) -> None:
+        super()._fit_env()
+        if self._choices.mask.restricted:
+            self.counts.keep_to(self.available)
+
+
+class ModellingAgent(CountingAgent):
+    """Its q, values and policy solve the counted model, as if that were the real MDP."""
+
+    _python_only = frozenset({"_latest"})
+    makes_updates = False
+
+    _latest: dict[object, Plan]
 
     @property
     def model(self) -> MDP:
@@ -45,9 +59,10 @@ class ModellingAgent(Agent):
     @property
     def plan(self) -> Plan:
         """The solution of `model`, as it stands now."""
-        now = self.steps, self.gamma, self.learned_offline
+        now = self.steps, self.gamma, self._trainer.learned_offline
         if now not in self._latest:
-            self._latest = {now: Plan(*map(freeze, self._solve_despite_loops(self.model)))}
+            q, values, policy = self._solve_despite_loops(self.model)
+            self._latest = {now: Plan(freeze(q), freeze(values), freeze(policy))}
         return self._latest[now]
 
     @property
@@ -59,11 +74,8 @@ class ModellingAgent(Agent):
         return self.plan.values
 
     @property
-    def policy(self) -> NDArray[Any]:
+    def policy(self) -> Integers:
         return self.plan.policy
-
-    def _assemble(self) -> None:
-        self.counts = CountedModel(self.n_states, self.n_actions)
 
     def _fit_env(self) -> None:
         super()._fit_env()
@@ -83,5 +95,5 @@ class ModellingAgent(Agent):
         return self._solve(model, ALMOST_ONE)
 
     def _solve(self, model: MDP, gamma: float) -> Plan:
-        best = value_iteration(model, gamma, tol=1e-9 * self.largest_reward)
+        best = value_iteration(model, gamma, tol=1e-8 * self.counts.smallest_reward)
         return Plan(best.q, best.values, best.policy)

@@ -1,52 +1,36 @@
 """What the agents that evaluate a given policy have in common."""
 
-from collections.abc import Callable
+import math
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gridworld_env.inspection import encoding
 
 from ...parts.arrays import Floats
-from ...parts.indexing import by_state
-from ...parts.part import declare
+from ...parts.part import saved
 from ...parts.schedules import HorizonDecay, VisitDecay
 from ...parts.step import UNKNOWN, Step
-from ...parts.values import Values
+from ...parts.values.indexing import by_state
+from ...parts.values.tables import Values
 from ...planning import policy_probabilities, read_policy
-from ...training.agent import Agent
-from ...training.own_code import definer, is_users
-from ...training.settings import Setting
+from ...training.agent import Agent, Settings
+from ...training.settings import Default, Setting
+from ...training.subclasses import Computed
 from ...training.trainer import current_table
-from .estimating import StepSize, TracingAgent
+from . import estimates
 
 
-class PolicySetting(Setting[Any]):
-    """A policy in any form. Reading it gives an array, or if there is none `otherwise(agent)`."""
-
-    def __init__(self, default: Any = None, otherwise: Callable[[Any], Any] | None = None) -> None:
-        super().__init__(default, fixed=True)
-        self.otherwise = otherwise
-
-    def checked(self, agent: Any, value: Any) -> Any:
-        return None if value is None else _read(read_policy, agent, value).copy()
-
-    def __get__(self, agent: object, owner: type) -> Any:
-        if agent is None:
-            return self
-        if (given := vars(agent)[self.name]) is not None:
-            return given
-        if self.otherwise is None:
-            raise TypeError(
-                f"{type(agent).__name__} needs policy= to evaluate: an action for each state, a "
-                'chance for each state and action, "random", a dict, or a function'
-            )
-        return self.otherwise(agent)
+def read_setting(agent: Agent, name: str) -> None:
+    """Turn a setting that is a policy, in any form, into an array."""
+    if (policy := agent._setting(name)) is not None:
+        vars(agent)[name] = _read(read_policy, agent, policy).copy()
 
 
-def policy_table(agent: Agent, policy: Any) -> Floats:
-    """The chance of each action in each state."""
+def policy_table(agent: Agent, policy: object) -> Floats:
+    """The probability of each action in each state."""
     return np.asarray(_read(policy_probabilities, agent, policy))
 
 
@@ -65,29 +49,20 @@ def _read(reader: Any, agent: Agent, policy: Any) -> Any:
     return reader(policy, env, numberings=(agent.observations, agent.actions))
 
 
-class ValueStepSize(StepSize):
-    """It gives way where a user's rule assigns its own, and calls no helper that reads ours."""
+class PredictionAgent(Agent):
+    """Follows a fixed policy and keeps estimates of its `values`. A subclass adds `update`."""
 
-    def gives_way_in(self, cls: Any) -> bool:
-        read, assigned = cls.mentions()
-        uses_ours = {"move_toward", "step_size", "update"} & (read - assigned)
-        return self.name in assigned and is_users(definer(cls, "update")) and not uses_ours
+    _saved = saved("probabilities", _estimates="values", _traces="resume.traces")
 
-
-class PredictionAgent(TracingAgent):
-    """Follows a fixed policy and keeps estimates of its `values`. A subclass adds `update`.
-
-    Settings:
-        policy: the policy, in any form.
-        learning_rate: the step size α, a number or a schedule.
-    """
-
-    stored = declare("probabilities", values="_estimates")
-
-    policy = PolicySetting()
-    learning_rate = ValueStepSize(
-        HorizonDecay(1, half_life=5, share=0.6), shared=VisitDecay(0.2, 0, half_life=100)
+    policy = Setting[Any](None, fixed=True, help="The policy to evaluate, in any form.")
+    learning_rate = estimates.LEARNING_RATE.with_default(
+        Default(HorizonDecay(1, half_life=5, share=0.6), shared=VisitDecay(0.2, 0, half_life=100))
     )
+    initial_value = estimates.INITIAL_VALUE
+    trace_decay, traces = estimates.TRACE_DECAY, estimates.TRACES
+    features, hidden, normalize = estimates.FEATURES, estimates.HIDDEN, estimates.NORMALIZE
+
+    _estimates: Values
 
     def value(self, state: int) -> float:
         """V(state)."""
@@ -95,12 +70,19 @@ class PredictionAgent(TracingAgent):
 
     def step_size(self, step: Step) -> float:
         """α for the state of `step`."""
-        earlier = self._tally.visits(step.state) - 1
-        return self.after(self.learning_rate, earlier if earlier > 0 else 0)
+        earlier = self._counters.visits(step.state) - 1
+        return self._counters.value_of(self.learning_rate, max(earlier, 0), self.gamma)
 
     def correct(self, step: Step, step_size: float, error: float, target: float = UNKNOWN) -> None:
         """V(s) ← V(s) + step_size · error; with features, w ← w + step_size · error · ∇V(s)."""
-        self._correct(step, 0, step_size, error, target)
+        old = self.value(step.state) if self._watcher.watches else 0.0
+        if self._traces is None:
+            self._estimates.correct(step.state, 0, step_size, error)
+        else:
+            self._traces.correct(step.state, 0, step_size, error, self.gamma * self.trace_decay)
+        if self._watcher.watches:
+            target = old + error if math.isnan(target) else target
+            self._report(step, old, target, step_size, self.value(step.state))
 
     def move_toward(self, step: Step, target: float) -> None:
         """V(s) ← V(s) + α (target - V(s)). The step may be an earlier one."""
@@ -118,26 +100,41 @@ class PredictionAgent(TracingAgent):
         return by_state(self._estimates)
 
     @values.setter
-    def values(self, table: Any) -> None:
-        self._assign("values", table, (self.n_states,))
+    def values(self, table: ArrayLike) -> None:
+        estimates.assign(self._estimates, "values", table, (self.n_states,))
+
+    @Computed
+    def weights(self) -> Floats:
+        """The parameters of V, which can be edited in place."""
+        return self._estimates.weights
 
     @property
     def predicts(self) -> bool:
         return True
 
-    def _verdict(self, state: int) -> tuple[int, float]:
-        """No action, and `values[state]`, for compiled code."""
+    def _action_and_value(self, state: int) -> tuple[int, float]:
         return 0, self.value(state)
 
-    def _assemble(self) -> None:
-        self.probabilities = policy_table(self, self.policy)
-        super()._assemble()
+    def _linked(self, values: Settings, given: Settings) -> Settings:
+        return estimates.in_the_books_units(values, given)
 
-    def _new_estimates(self) -> Values:
+    def _assemble(self) -> None:
+        super()._assemble()
+        read_setting(self, "policy")
+        if self.policy is None:
+            raise TypeError(
+                f"{type(self).__name__} needs policy= to evaluate: an action for each state, a "
+                'probability for each state and action, "random", a dict, or a function'
+            )
+        self.probabilities = policy_table(self, self.policy)
         features = self._representation.features
         if features is not None and features.ndim == 3:
             raise ValueError(
                 f"{type(self).__name__} estimates the values of states, so its features must have "
                 "the shape (S, d), not (S, A, d)"
             )
-        return self._new_start_values(None)
+        self._estimates = estimates.new_values(self, None)
+
+    def _refresh(self) -> None:
+        super()._refresh()
+        estimates.fit_traces(self, self._estimates)

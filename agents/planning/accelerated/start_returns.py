@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Integers, Outcomes, outcomes_of
-from ..kernels import kernel
+from ..kernels import charge, kernel
 from .problem import Problem
 
 MOST_REACHED = 400  # For more states than this, the solver is the quicker way.
@@ -27,6 +27,7 @@ def start_returns(problem: Problem, policies: Integers) -> Floats:
         part = slice(done, done + 1 + min(done + FIRST_CHUNK // size, CHUNK // mdp.n_states))
         _returns(*fixed, mdp.scored_start[roots], policies[part], moves, work, returns[part])
         done = part.stop
+        charge(_returns, len(returns[part]) * size * min(size, 8))
     return returns
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from gridworld_env.jit import inline
 
 from ..arrays import ROUNDING, Floats, Indices, Integers
-from ..kernels import kernel
+from ..kernels import charge, kernel
 from .improvement import error_per_residual
 from .table import Packed, Table, choice_value
 
@@ -21,6 +21,7 @@ WIDE = 64  # A window of this many layers is outrunning the values, and waits fo
 ROUNDS = 48  # The rounds that a policy may take for each node that the window has reached.
 SMALL = 256  # Up to this many nodes, the window is the whole table.
 CHUNK = 2_000_000  # The nodes to visit between chances for Ctrl-C.
+ENTRIES_IN_A_VISIT = 12  # Typically, of a node's choices and of the policy sweeps that follow.
 COARSEST = 1e-5  # The relative error up to which rounding may excuse missing the tolerance.
 
 
@@ -51,6 +52,7 @@ def settle(packed: Packed, tol: float, residuals: list[float]) -> float | None:
         )
         residuals += changes[:rounds].tolist()
         spent += visits
+        charge(_sweep_window, ENTRIES_IN_A_VISIT * visits)
         if settled:
             steps, size = error_per_residual(table, values, tol)
             error = steps * (residuals[-1] + ROUNDING * size / 8)
@@ -69,6 +71,7 @@ def polish(packed: Packed) -> None:
     while patience > 0 and not settled:
         settled, _, visits = _sweep_window(*state, 0.0, min(patience, CHUNK), np.empty(1024))
         patience -= visits
+        charge(_sweep_window, ENTRIES_IN_A_VISIT * visits)
 
 
 @inline

@@ -13,7 +13,7 @@ import numpy as np
 from gridworld_env import MDP
 
 from ..arrays import ROUNDING, Floats, Indices, Integers, Outcomes, outcomes_of
-from ..kernels import kernel
+from ..kernels import charge, kernel
 from .graph import mixes_quickly
 from .interrupts import interruptibly
 from .krylov import leap, sum_by_squaring
@@ -48,6 +48,7 @@ def returns_within(mdp: MDP, policies: Floats, roots: Integers, gamma: float, st
         count = min(steps - taken, next_leap - taken, chunk, max(taken, 64))
         count, steady = _step(chain, expected, spare, returns, gamma, count, steps - taken)
         taken += count
+        charge(_step, count * int(first_edge[size]))
         if steady:
             returns += _discounted_steps(gamma, steps - taken) * expected
             break

@@ -1,0 +1,1 @@
+"""How an action is chosen: among those available, from their scores, or by the scout."""
