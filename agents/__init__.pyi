@@ -60,10 +60,10 @@ from .planning import expected_returns as expected_returns
 from .planning import expected_steps as expected_steps
 from .planning import policy_iteration as policy_iteration
 from .planning import policy_steps as policy_steps
-from .planning import read_policy as read_policy
 from .planning import thresholds as thresholds
 from .planning import value_iteration as value_iteration
 from .planning import value_sweeps as value_sweeps
+from .policies import read_policy as read_policy
 from .recordings import Recorded as Recorded
 from .recordings import estimate_mdp as estimate_mdp
 from .recordings import read_episodes as read_episodes

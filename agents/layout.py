@@ -7,7 +7,7 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 from numpy.typing import NDArray
 
 from gridworld_env import MDP, GridWorldEnv, World
-from gridworld_env.maps.moves import COMPASS, Action
+from gridworld_env.maps.settings import COMPASS, Action
 from gridworld_env.render.background import reward_label
 from gridworld_env.sources import Source, make_env
 

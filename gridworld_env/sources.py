@@ -11,11 +11,12 @@ from typing import Any
 import gymnasium as gym
 
 from . import checks
+from .delimited import LogFileError, naming_file
 from .envs.single import GridWorldEnv, TabularEnv, refuse_rendering
 from .inspection import why_not_plannable
 from .maps.settings import Settings
 from .maps.terrain import time_limit_for
-from .mdp.formats import LogFileError, lists_transitions, naming_file
+from .mdp.files import lists_transitions
 from .mdp.process import MDP
 from .problems.catalog import PROBLEMS, SETTINGS, load_mdp
 from .registration import MDP_ID, WORLD_ID

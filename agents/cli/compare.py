@@ -19,7 +19,6 @@ from ..training.agent import Agent
 from ..training.settings import number, one_of, refuse_unknown
 from .inputs import learners
 from .inputs.flags import OUTPUT, AsJson, Plot, count, refuse_with, taking, text
-from .inputs.policies import read_policy
 from .inputs.task import Task, read_task
 from .inputs.values import read_values
 from .outputs import files, summaries, terminal
@@ -211,7 +210,7 @@ def _agents(names: list[str], settings: dict[str, str], task: Task, is_tuned: bo
         typed = learners.policies(learners.with_default_policy(entry, settings))
         if is_tuned and isinstance(entry, type) and issubclass(entry, Agent):
             entry = tuned(entry)
-        if given := {key: read_policy(typed[key], task) for key in typed if key in taken[name]}:
+        if given := {key: task.policy(typed[key]) for key in typed if key in taken[name]}:
             entry = functools.partial(entry, **given)
         agents.append(entry)
     # Students' functions all tend to have one name, and only their files tell them apart.

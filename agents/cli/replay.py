@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gridworld_env.mdp.formats import header_of
+from gridworld_env.delimited import find_header
+from gridworld_env.mdp.files import head
 
 from .. import recordings
 from ..recordings.traces import updates_in
@@ -102,5 +103,5 @@ def _misfit(file: Path, task: Task) -> ValueError | None:
     try:
         recordings.read_episodes(file, task.env)
     except ValueError as error:
-        return error if file.is_file() and header_of(file) else None
+        return error if file.is_file() and find_header(head(file)) else None
     return None

@@ -14,8 +14,7 @@ from ..planning.textbook import first_action
 from ..plots.subjects import Known, known_of
 from .inputs import figures
 from .inputs.flags import AsJson, InFull, PlotOrFilm, count, refuse_with, switch, taking, text
-from .inputs.policies import POLICY_HELP, read_policy
-from .inputs.task import Task, read_task
+from .inputs.task import POLICY_HELP, Task, read_task
 from .outputs import files, plans, terminal
 from .outputs.printer import Printer
 from .outputs.tables import counted, show_json
@@ -84,7 +83,7 @@ def solve(
     task.warn_unused("exact values are those of the mean rewards", "reward_noise")
 
     mdp, tol = as_mdp(task.env), TOL if tol is None else tol
-    given, first = (None if p is None else read_policy(p, task) for p in (policy, start_policy))
+    given, first = (None if p is None else task.policy(p) for p in (policy, start_policy))
     earlier = _sweeps(task, mdp, sweeps or 0, given, in_full)
     when = "" if steps is None else f" with {counted(steps, 'step')} left"
     when = f" after {counted(sweeps, 'sweep')}" if sweeps else when

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from .. import planning, plots
+from ..names import Names
 from ..planning import PolicyRange
-from ..recordings.names import Names
 from .inputs.flags import AsJson, InFull, Plot, taking
 from .inputs.task import Task, read_task
 from .outputs import files, terminal

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import dataclasses
+import functools
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -16,8 +17,8 @@ from gridworld_env.inspection import time_limit, why_not_plannable
 
 from .. import plots
 from ..learners.presets import tuned
-from ..recordings.traces import Update, exit_convention
-from ..recordings.watchers import Together, Tracer, logging_to
+from ..recordings.traces import CONVENTIONS, Together, Tracer, Update, exit_convention
+from ..recordings.watching import logging_to
 from ..scoring import Scorer
 from ..training.agent import Agent
 from ..training.loading import load
@@ -88,7 +89,7 @@ def train(
 
     updates: list[Update] = []
     write: Callable[[Update], None] = (
-        updates.append if as_json else TracePrinter(agent, exit_convention(agent))
+        updates.append if as_json else TracePrinter(agent, CONVENTIONS.get(exit_convention(agent)))
     )
     tracers: list[Watcher] = [Tracer(agent, write)] if trace else []
     run = _Run(agent, steps, episodes, printing=trace and not as_json)
@@ -179,7 +180,9 @@ class _Run:
                 self.cut_by = UNREAD
             return bool(self.cut_by)
 
-        options: dict[str, Any] = {"watcher": Together(watchers) if watchers else None}
+        options: dict[str, Any] = {
+            "watcher": functools.reduce(Together, watchers) if watchers else None
+        }
         if self.printing or not hidden:
             is_quick = self.agent.engine == "compiled" and not self.printing
             options |= {"callback": look_up, "every": 500_000 if is_quick else 5000}

@@ -56,7 +56,7 @@ class Problem:
     def reader(self, stage: int) -> AnswerReader:
         """For outside code, whose unavailable actions are played as the environment would."""
         if stage not in self._readers:
-            self._readers[stage] = AnswerReader(self.envs[stage], as_sent=True)
+            self._readers[stage] = AnswerReader(self.envs[stage])
         return self._readers[stage]
 
     def fresh(self, stage: int) -> Env:

@@ -10,9 +10,7 @@ import numpy as np
 
 from gridworld_env.inspection import time_limit
 
-from ..planning.arrays import Floats
 from ..scoring import HORIZON_WITHOUT_TIME_LIMIT
-from ..training.spaces import Numbering
 from .answers import AnswerReader
 from .arguments import Metrics
 from .ledgers import Ledger, as_played
@@ -117,12 +115,16 @@ def _actor(policy: Any, env: Any, seed: int) -> Callable[[Any], Any]:
         return lambda observation: policy.predict(observation, deterministic=greedy)[0]
     if callable(policy):
         return policy  # type: ignore[no-any-return]
-    states = Numbering(env.observation_space, "observation")
-    actions, rng = Numbering(env.action_space, "action"), np.random.default_rng(seed)
-    table: Floats = AnswerReader(env, (states, actions)).read(policy)
+    reader, rng = AnswerReader(env), np.random.default_rng(seed)
+    table, states, actions = (
+        reader.read(policy),
+        reader.names.observations,
+        reader.names.sent_actions,
+    )
 
     def act(observation: Any) -> Any:
-        entry = table[states.encode(observation)]
+        if np.isnan(entry := table[states.encode(observation)]).any():
+            raise ValueError(f"the policy reaches {observation!r}, but has NaN there")
         return actions.decode(int(rng.choice(actions.size, p=entry) if entry.ndim else entry))
 
     return act

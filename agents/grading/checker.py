@@ -7,7 +7,7 @@ import numpy as np
 
 from gridworld_env import MDP, make_env
 
-from ..recordings.watchers import record
+from ..recordings.watching import record
 from ..training.agent import Agent
 from .grader import RULES, grade, rule_named
 

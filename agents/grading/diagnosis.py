@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..names import Names
 from ..planning.arrays import Floats
-from ..recordings.names import Names
 from .matching import DOUBLE, Known, Matcher, Range, bounds
 from .mistakes import DISCOUNTS, ENDS, TARGETS, Mistake, mistakes_in
 from .report import NO_KNOWN_MISTAKE, Report, explained, suspected, untested

@@ -5,25 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from gridworld_env import MDP, checks
-from gridworld_env.inspection import why_not_plannable
+from gridworld_env import checks
 from gridworld_env.sources import Source, discount
 
 from ..catalog import AGENTS
+from ..names import Names
 from ..parts.schedules import VisitDecay
 from ..parts.step import NO_ACTION
-from ..planning import policy_probabilities
 from ..planning.arrays import Floats
-from ..recordings.names import Names
-from ..recordings.reading import Episodes, names_for, read_in_world
+from ..policies import policy_probabilities
+from ..recordings.reading import Episodes, names_for, read_log
 from ..recordings.recorded import Recorded, RecordedVector
-from ..recordings.recording import Recording
+from ..recordings.steps import Recording
 from ..training.settings import one_of, schedule, under
+from ..value_tables import read_table, read_tables
 from .diagnosis import Diagnosis, Rule
 from .matching import Known, bounds
 from .models import grade_model
 from .report import Report
-from .tables import read_tables
 from .updates import EPSILON_GREEDY, MAX, MEAN, SOFTMAX
 from .versions import NEXT_ACTION, ONE_OVER_N, Steps, Version
 
@@ -90,7 +89,7 @@ def grade(
         raise ValueError(f"visits is a setting of Monte Carlo methods, not of {title}")
     if backup == EPSILON_GREEDY:
         if policy is not None:
-            known = known._replace(weights=policy_probabilities(policy, names.env), must_mask=True)
+            known = known._replace(weights=policy_probabilities(policy, names), must_mask=True)
             version = version.but(backup=MEAN)
         elif temperature is not None:
             version = version.but(backup=SOFTMAX, spread=_amount("temperature", temperature, steps))
@@ -155,7 +154,7 @@ def _grade_each(rule: Rule, steps: Steps, tables: list[Floats]) -> Report:
 def _read(log: Episodes, names: Names, needs_actions: bool) -> Recording:
     if isinstance(log, Recorded) and not log.steps:
         raise ValueError("no step was recorded: the code must use the environment that it is given")
-    steps = Recording.joined(read_in_world(log, names))
+    steps = Recording.joined(read_log(log, names))
     if needs_actions:
         unknown = (steps.actions == NO_ACTION) & ~steps.exit_steps
         steps.refuse(unknown, lambda _: "the action is missing, and this rule needs it")
@@ -170,8 +169,7 @@ def _known(log: Episodes, names: Names, steps: Steps) -> Known:
         for observation, mask in log.action_masks_seen.items():
             allowed[names.observations.encode(observation)] = mask
     must_mask = False
-    if (names.mdp or names.grid) and not why_not_plannable(names.env):
-        mdp = MDP.from_env(names.env)
+    if (names.mdp or names.grid) and (mdp := names.table):
         origins = np.arange(mdp.n_states).repeat(np.diff(mdp.offsets[:: mdp.n_actions]))
         ends[mdp.next_states[mdp.terminated & (mdp.next_states != origins)]] = True
         if mdp.restricted and steps.width > 1:
@@ -199,4 +197,4 @@ def _amount(name: str, given: Any, steps: Steps, most: float = np.inf) -> Any:
 def _initial(given: Any, names: Names, width: int) -> Any:
     if isinstance(given, int | float | np.number):
         return checks.number("initial_value", given)
-    return np.asarray(read_tables(given, names, width)).reshape(names.n_states, width)
+    return read_table(given, names, width)

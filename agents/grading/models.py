@@ -8,14 +8,14 @@ import numpy as np
 
 from gridworld_env import MDP
 
+from ..names import Names
 from ..planning import NoFiniteValueError, value_iteration
 from ..planning.arrays import Floats
-from ..recordings.names import Names
-from ..recordings.recording import Recording
+from ..recordings.counting import count_outcomes
+from ..recordings.steps import Recording
+from ..value_tables import from_dict, loaded, read_table
 from .matching import SINGLE, rounding
 from .report import NO_KNOWN_MISTAKE, Report, explained, untested
-from .table_files import loaded
-from .tables import action_reader, entries, read_tables, state_reader
 
 MOST_ENTRIES = 20_000_000
 CHANCES = "P(s' | s, a) = N(s, a, s') / N(s, a)"
@@ -44,13 +44,15 @@ class _Counted:
     def __init__(self, log: Recording, shape: tuple[int, int, int]) -> None:
         self.log, self.shape = log, shape
         self.outcomes = log.states, np.maximum(log.actions, 0), log.next_states
-        self.counts = self.total(1.0)
+        self.counts, self.rewards = self.total(log), self.total(log, "total")
         # Many give an exit no outcome at all, or send it to a state of their own.
-        self.tried = np.asarray(self.total(~log.exit_steps).any(axis=2))
+        self.tried = np.asarray(self.total(log[~log.exit_steps]).any(axis=2))
 
-    def total(self, amounts: Any) -> Floats:
+    def total(self, steps: Recording, column: str = "count") -> Floats:
         sums = np.zeros(self.shape)
-        np.add.at(sums, self.outcomes, amounts)
+        if len(steps):
+            seen = count_outcomes([steps])
+            np.add.at(sums, (seen["state"], seen["action"], seen["next_state"]), seen[column])
         return sums
 
     def grade_chances(self, given: Floats, names: Names) -> Report:
@@ -70,14 +72,14 @@ class _Counted:
         yield "the indices of state and next state swapped", _shares(counts.transpose(), 2)
         yield "one added to every count", _shares(counts + 1, 2)
         yield "counts set to 1 (= for +=)", _shares(np.sign(counts), 2)
-        yield "terminal steps left out", _shares(self.total(~log.terminated), 2)
-        yield "each episode's last step left out", _shares(self.total(~log.last), 2)
+        yield "terminal steps left out", _shares(self.total(log[~log.terminated]), 2)
+        yield "each episode's last step left out", _shares(self.total(log[~log.last]), 2)
         latest = np.zeros(self.shape[:2], int)
         latest[self.outcomes[:2]] = log.next_states
         yield "only the latest outcome kept", 1.0 * (latest[..., None] == np.arange(self.shape[2]))
 
     def grade_rewards(self, given: Floats, names: Names, chances: Report) -> Report:
-        totals, counts, latest = self.total(self.log.rewards), self.counts, np.zeros(given.shape)
+        totals, counts, latest = self.rewards, self.counts, np.zeros(given.shape)
         if given.ndim == 2:
             totals, counts = totals.sum(axis=2), counts.sum(axis=2)
         latest[self.outcomes[: given.ndim]] = self.log.rewards
@@ -110,8 +112,8 @@ class _Counted:
         """The optimal q, if an untried action ends, is barred, stays put, or goes anywhere."""
         n_states, n_actions, _ = self.shape
         tries = self.counts.sum(axis=2, keepdims=True)
-        onward = self.total(~self.log.terminated) / np.maximum(tries, 1)
-        paid = self.total(self.log.rewards).sum(axis=2) / np.maximum(tries[..., 0], 1)
+        onward = self.total(self.log[~self.log.terminated]) / np.maximum(tries, 1)
+        paid = self.rewards.sum(axis=2) / np.maximum(tries[..., 0], 1)
         untried = tries[..., 0] == 0
         barred = np.where(untried & ~untried.all(axis=1, keepdims=True), -np.inf, paid)
         stays = np.eye(n_states)[:, None]
@@ -167,8 +169,7 @@ def _shares(counts: Floats, axis: Any) -> Floats:
 def _as_values(given: Any, names: Names) -> Floats | None:
     for width in (names.n_actions, 1):
         with contextlib.suppress(ValueError):
-            if isinstance(values := read_tables(given, names, width), np.ndarray):
-                return values
+            return read_table(given, names, width)
     return None
 
 
@@ -186,12 +187,8 @@ def _array(given: Any, names: Names, shapes: list[tuple[int, ...]]) -> Floats:
     given = loaded(given, names, names.n_actions)
     for shape in shapes:
         if isinstance(given, Mapping):
-            readers = [state_reader(names), action_reader(names), state_reader(names)]
             with contextlib.suppress(*[ValueError, TypeError] * (shape != shapes[-1])):
-                array = np.zeros(shape)
-                for index, value in entries(given, readers[: len(shape)]):
-                    array[index] = value
-                return array
+                return from_dict(given, names, shape, missing=0)
         elif np.shape(given) in (shape, (shape[0] * shape[1], *shape[2:])):
             return np.array(given, float).reshape(shape)
         elif np.shape(given) == (shape[1], shape[0], *shape[2:]):

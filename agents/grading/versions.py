@@ -13,7 +13,7 @@ from gridworld_env.jit import kernel
 from ..parts.schedules import HorizonDecay, Schedule
 from ..parts.step import NO_ACTION
 from ..planning.arrays import Flags, Floats, Integers
-from ..recordings.recording import Recording
+from ..recordings.steps import Recording
 from .updates import AS_BEFORE, MAX, Updates
 
 NEXT_ACTION, SAME_ACTION, LEFT_OUT = -20, -21, -22  # Backups that the log turns into others.

@@ -1,16 +1,15 @@
 """Exact planners: the yardstick for every score. Start reading at `textbook.py`."""
 
+from ..policies import policy_probabilities, read_policy
 from .bellman import backup
 from .counting import Iteration, convergence, iterations
 from .errors import GainingLoopError, NoFiniteValueError
 from .evaluation import evaluate_policy, exit_chances, expected_returns, expected_steps
 from .horizon import Plan, backward_induction, horizon_values
-from .reading import policy_probabilities, read_policy
 from .solution import Solution
 from .solvers import policy_iteration, value_iteration
 from .step_rewards import PolicyRange, thresholds
 from .textbook import policy_steps, value_sweeps
-from .vocabulary import action_spellings
 
 __all__ = [
     "GainingLoopError",
@@ -19,7 +18,6 @@ __all__ = [
     "Plan",
     "PolicyRange",
     "Solution",
-    "action_spellings",
     "backup",
     "backward_induction",
     "convergence",

@@ -10,11 +10,10 @@ import numpy as np
 from gridworld_env import checks
 from gridworld_env.sources import Source
 
+from ..policies import Policy, as_probabilities, read_policy
 from .arrays import Floats
 from .bellman import backup
 from .kernels import PatientKernel, eagerly
-from .policies import Policy, as_chances
-from .reading import read_policy
 from .solution import Solution
 from .solvers import value_iteration
 from .textbook import first_policy, improve, rounds, sweeps
@@ -121,7 +120,7 @@ def _measured(method: str, best: Solution, policy: Policy, tol: float) -> Iterat
             policy, values = step
             q, before = backup(mdp, values, best.gamma)
         improved = improve(mdp, q, policy)
-        kept = as_chances(policy, mdp.available)[states, improved[states]] == 1
+        kept = as_probabilities(policy, mdp.available)[states, improved[states]] == 1
         changed = int((~kept & mdp.available[states, improved[states]]).sum())
         residual = distance(values, before)
         yield Iteration(method, count, residual, distance(values, best.values), changed, seconds)

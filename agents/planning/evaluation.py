@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from gridworld_env import MDP, checks
 from gridworld_env.sources import Source, as_mdp, discount
 
+from ..policies import Policy, as_probabilities, certain, checked_actions, read_policy
 from .accelerated.elimination import policy_visits
 from .accelerated.iteration import iterate_values, optimise
 from .accelerated.loops import close_free_loops
@@ -15,8 +16,7 @@ from .accelerated.problem import Problem
 from .accelerated.table import pack
 from .accelerated.truncated import returns_within
 from .arrays import Floats
-from .policies import Policy, as_chances, certain, checked_actions, follow
-from .reading import read_policy
+from .chains import follow
 from .solvers import value_iteration
 
 LONGEST_HORIZON = 10**12
@@ -42,7 +42,7 @@ def evaluate_policy(
     policy = read_policy(policy, source)
     if horizon is None or _outlasts_episodes(checked_horizon(horizon), mdp, policy, gamma):
         return value_iteration(follow(mdp, policy), gamma, tol=0).values
-    chances = as_chances(policy, mdp.available)
+    chances = as_probabilities(policy, mdp.available)
     return returns_within(mdp, chances[None], np.arange(mdp.n_states), gamma, int(horizon)).ravel()
 
 

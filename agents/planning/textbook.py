@@ -8,11 +8,11 @@ import numpy as np
 from gridworld_env import MDP
 from gridworld_env.sources import Source, as_mdp, discount
 
+from ..policies import Policy, read_policy
 from .arrays import Floats, Integers
 from .bellman import backup
+from .chains import follow
 from .evaluation import evaluate_policy
-from .policies import Policy, follow
-from .reading import read_policy
 from .solution import TIE
 from .solvers import value_iteration
 

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gridworld_env import MDP
-from gridworld_env.inspection import why_not_plannable
-from gridworld_env.sources import Source, as_mdp, make_env
+from gridworld_env.sources import Source
 
 from ..layout import Layout, grid_layout
-from ..planning import Solution, policy_probabilities
+from ..names import Names
+from ..planning import Solution
 from ..planning.arrays import Flags, Floats
+from ..policies import policy_probabilities
 
 if TYPE_CHECKING:
     from ..recordings import Replayed
@@ -49,31 +50,27 @@ class Known:
     title: str = "{}"
 
     @cached_property
+    def names(self) -> Names:
+        if (names := Names(self.source)).table:
+            return names
+        from ..training.spaces import Numbering  # Only a problem with no table needs it.
+
+        return Names(self.source, Numbering)
+
+    @cached_property
     def layout(self) -> Layout | None:
         return grid_layout(self.source)
 
-    @cached_property
+    @property
     def mdp(self) -> MDP | None:
-        return None if why_not_plannable(make_env(self.source)) else as_mdp(self.source)
-
-    @cached_property
-    def numberings(self) -> tuple[Any, Any]:
-        """How the observations and the actions are numbered, where there is no table."""
-        from ..training.spaces import Numbering
-
-        env = make_env(self.source)
-        return Numbering(env.observation_space, "observation"), Numbering(
-            env.action_space, "action"
-        )
+        return self.names.table
 
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of states and of actions."""
         if self.layout:
             return self.layout.walls.size, len(self.layout.actions)
-        if self.mdp:
-            return self.mdp.n_states, self.mdp.n_actions
-        return self.numberings[0].size, self.numberings[1].size
+        return self.names.n_states, self.names.n_actions
 
     @property
     def choices(self) -> Floats | None:
@@ -113,7 +110,7 @@ class Known:
         """This, with a policy in any form in place of its own, if one is given."""
         if policy is None:
             return self
-        return replace(self, best=None, chances=policy_probabilities(policy, self.source))
+        return replace(self, best=None, chances=policy_probabilities(policy, self.names))
 
 
 def known_of(subject: Subject) -> Known:

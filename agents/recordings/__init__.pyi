@@ -6,6 +6,6 @@ from .recorded import Recorded as Recorded
 from .replaying import Replayed as Replayed
 from .replaying import replay as replay
 from .replaying import replayed as replayed
-from .watchers import record as record
-from .watchers import trace as trace
-from .watchers import write_log as write_log
+from .traces import trace as trace
+from .watching import record as record
+from .watching import write_log as write_log

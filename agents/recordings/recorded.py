@@ -9,18 +9,21 @@ import numpy as np
 import pandas as pd
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import iterate
+from numpy.typing import NDArray
 
 from gridworld_env.envs.features import VectorFeatures
-from gridworld_env.inspection import encoding
+from gridworld_env.inspection import Env, encoding
 from gridworld_env.sources import make_env
 
-from ..planning.arrays import Floats, Integers
+from ..names import Names
+from ..parts.arrays import Floats, Integers
 from ..scoring import Scorer
-from ..training.spaces import Numbering
-from .names import Names
-from .writing import log_frame
+from ..training.spaces import Numbering, is_finite
+from .steps import COLUMNS, log_frame
+from .watching import is_loggable
 
-FIELDS = ("episode", "state", "action", "reward", "next_state", "terminated", "truncated")
+FIELDS = (*COLUMNS, "truncated")
+KINDS = {"episode": np.int64, "reward": float, "terminated": bool, "truncated": bool}
 WATCHING = gym.wrappers.vector.RecordEpisodeStatistics, gym.wrappers.vector.HumanRendering
 
 
@@ -29,7 +32,7 @@ class Recorded:
 
     env: Any
     action_masks_seen: dict[int, Any]  # The latest `info["action_mask"]` for each observation.
-    single: gym.Env[Any, Any]  # The environment, or one like each of a vector's.
+    single: Env  # The environment, or one like each of a vector's.
 
     def __new__(cls, env: Any = None) -> Any:
         if cls is not Recorded:
@@ -46,11 +49,17 @@ class Recorded:
     @property
     def log(self) -> pd.DataFrame:
         """A row for each step so far, in the order in which they were taken."""
-        columns = self._columns()
+        columns, names = self._columns(), self.names
         columns["episode"] = 1 + pd.factorize(columns["episode"])[0]
-        if not self._is_discrete:
+        if not (is_loggable(names) and is_finite(self.single.action_space)):
             return pd.DataFrame({name: list(column) for name, column in columns.items()})
-        return log_frame(columns | self._indices(columns), self.names)
+        columns["action"] = _encoded(self.single.action_space, columns["action"])
+        for name in ("state", "next_state"):
+            seen, space = columns[name], self.single.observation_space
+            columns[name] = (
+                self._states(name, seen) if names.shows_states else _encoded(space, seen)
+            )
+        return log_frame(columns, names)
 
     @property
     def steps(self) -> int:
@@ -66,76 +75,58 @@ class Recorded:
     @property
     def regret(self) -> float:
         """The exact regret so far: u(s) - q(s, a), summed over the steps."""
-        scorer, columns = self._scorer, self._columns()
-        states, available = self._underlying(columns, "state"), scorer.mdp.available
+        available, columns = self._scorer.mdp.available, self._columns()
+        states = self._states("state", columns["state"])
         actions = _encoded(self.single.action_space, columns["action"])
         played = np.where(available[states, actions], actions, available.argmax(axis=1)[states])
         counts = np.bincount(states * available.shape[1] + played, minlength=available.size)
-        return float(scorer.regret(counts.reshape(available.shape)))
+        return float(self._scorer.regret(counts.reshape(available.shape)))
 
     @functools.cached_property
     def names(self) -> Names:
-        return Names(self.single)
+        return Names(self.single, Numbering)
 
     @functools.cached_property
     def _scorer(self) -> Scorer:
         return Scorer(self.single)
 
-    @property
-    def _is_discrete(self) -> bool:
-        try:
-            self.names.require_indices()
-        except (ValueError, TypeError):
-            return False
-        return True
-
-    def _indices(self, columns: dict[str, Any]) -> dict[str, Integers]:
-        shown = encoding(self.single)
-        return {"action": _encoded(self.single.action_space, columns["action"])} | {
-            name: self._underlying(columns, name)
-            if shown and shown.ours
-            else _encoded(self.names.space, columns[name])
-            for name in ("state", "next_state")
-        }
-
-    def _underlying(self, columns: dict[str, Any], name: str) -> Integers:
+    def _states(self, column: str, observations: Any) -> Integers:
         """The states behind the observations in a column."""
-        if shown := encoding(self.single):
-            return np.array([shown.state(seen) for seen in columns[name]], np.int64)
-        return _encoded(self.single.observation_space, columns[name])
+        if shown := self.names.encoding:
+            return np.array(list(map(shown.state, observations)), np.int64)
+        return _encoded(self.single.observation_space, observations)
 
     def _columns(self) -> dict[str, Any]:
+        columns = dict(zip(FIELDS, self._fields(), strict=True))
+        return columns | {name: np.array(columns[name], kind) for name, kind in KINDS.items()}
+
+    def _fields(self) -> list[Any]:
         raise NotImplementedError
 
 
 class RecordedSingle(Recorded, gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     keeps_dynamics = True
 
-    def __init__(self, env: gym.Env[Any, Any]) -> None:
+    def __init__(self, env: Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
         self.single = env
         self._rows: list[Any] = []  # Flat, which spares the garbage collector a tuple a step.
         self._episode, self._seen, self.action_masks_seen = 0, None, {}
-        # Under an encoding, the state before and after each step.
-        self._hidden: list[int] | None = (
-            [] if encoding(env) and hasattr(env.unwrapped, "s") else None
-        )
+        self._hides_states = bool(encoding(env)) and hasattr(env.unwrapped, "s")
+        self._hidden: list[int] = []  # The state before and after each step.
 
-    def reset(self, **keywords: Any) -> Any:
-        result = self.env.reset(**keywords)
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        result = self.env.reset(seed=seed, options=options)
         self._episode, self._seen = self._episode + 1, _kept(result[0])
         self._note_mask(result[1])
         return result
 
     def step(self, action: Any) -> Any:
-        if self._hidden is None:
-            seen, reward, terminated, truncated, info = result = self.env.step(action)
-        else:
-            base: Any = self.unwrapped
-            before = base.s
-            seen, reward, terminated, truncated, info = result = self.env.step(action)
-            self._hidden += before, base.s
+        before = self._hides_states and self.env.unwrapped.s
+        seen, reward, terminated, truncated, info = result = self.env.step(action)
+        if self._hides_states:
+            self._hidden += before, self.env.unwrapped.s
         if type(seen) is not int:
             seen = _kept(seen)
         if type(action) is not int:
@@ -148,106 +139,90 @@ class RecordedSingle(Recorded, gym.Wrapper[Any, Any, Any, Any], gym.utils.Record
             self._episode += 1
         return result
 
-    def _underlying(self, columns: dict[str, Any], name: str) -> Integers:
-        if self._hidden is None:
-            return super()._underlying(columns, name)
-        return np.array(self._hidden[name == "next_state" :: 2], np.int64)
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        # Gymnasium would set it here, since `__getattr__` makes it seem to be this wrapper's.
+        return bool(self.env.set_wrapper_attr(name, value, force=force))
+
+    def _states(self, column: str, observations: Any) -> Integers:
+        if self._hides_states:
+            return np.array(self._hidden[column == "next_state" :: 2], np.int64)
+        return super()._states(column, observations)
 
     def _note_mask(self, info: dict[str, Any]) -> None:
         if "action_mask" in info and isinstance(self._seen, int | np.integer):
             self.action_masks_seen[self._seen] = info["action_mask"].copy()
 
-    def _columns(self) -> dict[str, Any]:
-        return _typed({name: self._rows[i :: len(FIELDS)] for i, name in enumerate(FIELDS)})
+    def _fields(self) -> list[Any]:
+        return [self._rows[place :: len(FIELDS)] for place in range(len(FIELDS))]
 
 
 class RecordedVector(Recorded, VectorWrapper):
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         VectorWrapper.__init__(self, env)
-        self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        self._batches: list[tuple[Any, ...]] = []
-        self._resets: dict[int, Any] = {}  # Which were reset, by the number of batches before.
-        self._seen: Any = None
+        # In Gymnasium 1.2.2, all vectors of one class share their metadata.
+        mode = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
+        self._mode = AutoresetMode(getattr(env.unwrapped, "autoreset_mode", mode))
+        self._batches: list[list[NDArray[Any]]] = []  # The `FIELDS`, for each call of `step`.
+        self._episodes = np.arange(env.num_envs)  # No two copies come to the same number.
+        self._is_live = np.ones(env.num_envs, bool)  # The next call only resets the others.
         self.action_masks_seen = {}
 
     @functools.cached_property
-    def single(self) -> gym.Env[Any, Any]:  # type: ignore[override]
+    def single(self) -> Env:  # type: ignore[override]
         base: Any = self.unwrapped
+        single = None
         if hasattr(base, "env_fns"):  # Gymnasium's own vectors.
             single = base.envs[0] if hasattr(base, "envs") else base.env_fns[0]()
         elif hasattr(base, "mdp"):
             single = make_env(getattr(base, "world", base.mdp))
-        else:
-            single = None
         wrapper = self.env
         while single and isinstance(wrapper, VectorWrapper):
             if isinstance(wrapper, VectorFeatures):
                 space = wrapper.single_observation_space
                 single = gym.wrappers.TransformObservation(single, wrapper._encode, space)
-            elif not isinstance(wrapper, WATCHING):
+            elif not isinstance(wrapper, (*WATCHING, gym.wrappers.vector.DictInfoToList)):
                 single = None
             wrapper = wrapper.env
-        return single or WrappedOrUnknownVector(
-            self.single_observation_space, self.single_action_space
-        )
+        return single or WrappedOrUnknownVector(self)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         mask = np.array((options or {}).get("reset_mask", True))  # Gymnasium removes it.
         result = self.env.reset(seed=seed, options=options)
-        now = len(self._batches)
-        self._resets[now], self._seen = mask | self._resets.get(now, False), _kept(result[0])
+        self._episodes, self._is_live = self._episodes + self.num_envs * mask, self._is_live | mask
+        self._seen = _unbatched(self.observation_space, result[0])
         return result
 
     def step(self, actions: Any) -> Any:
-        seen, rewards, terminated, truncated, info = result = self.env.step(actions)
-        seen, finals = _kept(seen), copy.deepcopy(info.get("final_obs"))
-        flags = terminated.copy(), truncated.copy()
-        self._batches.append((self._seen, _kept(actions), rewards.copy(), seen, *flags, finals))
-        self._seen = seen
+        observed, rewards, terminated, truncated, info = result = self.env.step(actions)
+        seen, ended = _unbatched(self.observation_space, observed), terminated | truncated
+        reached = seen.copy()
+        if self._mode is AutoresetMode.SAME_STEP:
+            for i in np.flatnonzero(ended):
+                final = info[i]["final_obs"] if isinstance(info, list) else info["final_obs"][i]
+                reached[i] = _kept(final)
+        sent = _unbatched(self.action_space, actions)
+        batch = self._episodes, self._seen, sent, rewards, reached, terminated, truncated
+        self._batches.append([column[self._is_live] for column in batch])
+        self._episodes, self._seen = self._episodes + self.num_envs * ended, seen
+        if self._mode is AutoresetMode.NEXT_STEP:
+            self._is_live = ~ended
         return result
 
     @property
     def calls(self) -> Integers:
         """For each row of the log, which call of `step` made it, from 0."""
-        return np.nonzero(self._episodes() >= 0)[0]
+        return np.arange(len(self._batches)).repeat([len(batch[0]) for batch in self._batches])
 
-    def _episodes(self) -> Integers:
-        """A number for the episode of each call and copy; -1 where the call only reset the copy."""
-        ended = np.array([batch[4] | batch[5] for batch in self._batches], bool)
-        ended = ended.reshape(-1, self.num_envs)
-        was_reset, follows_an_end = np.zeros((2, *ended.shape), bool)
-        follows_an_end[1:] = ended[:-1]
-        for batch in self._resets.keys() - {len(ended)}:
-            was_reset[batch] = self._resets[batch]
-        numbers = (was_reset | follows_an_end).cumsum(axis=0) * self.num_envs
-        only_resets = follows_an_end & ~was_reset & (self._mode is AutoresetMode.NEXT_STEP)
-        return np.where(only_resets, -1, numbers + np.arange(self.num_envs))
-
-    def _columns(self) -> dict[str, Any]:
-        if not self._batches:
-            return _typed({name: [] for name in FIELDS})
-        states, actions, rewards, seen, terminated, truncated, finals = zip(
-            *self._batches, strict=True
-        )
-        episodes, next_states = self._episodes().ravel(), _unbatched(self.observation_space, seen)
-        if self._mode is AutoresetMode.SAME_STEP:
-            for batch, copy_ in np.argwhere(np.array(terminated) | np.array(truncated)):
-                next_states[batch * self.num_envs + copy_] = finals[batch][copy_]
-        columns = (
-            episodes,
-            _unbatched(self.observation_space, states),
-            _unbatched(self.action_space, actions),
-            *(np.concatenate(rewards), next_states),
-            *(np.concatenate(terminated), np.concatenate(truncated)),
-        )
-        return _typed({n: c[episodes >= 0] for n, c in zip(FIELDS, columns, strict=True)})
+    def _fields(self) -> list[Any]:
+        return list(map(np.concatenate, zip(*self._batches, strict=True))) or [[]] * len(FIELDS)
 
 
 class WrappedOrUnknownVector(gym.Env[Any, Any]):
     """Stands for a copy in a vector of which only the spaces are certain."""
 
-    def __init__(self, observations: gym.Space[Any], actions: gym.Space[Any]) -> None:
-        self.observation_space, self.action_space = observations, actions
+    def __init__(self, vector: VectorWrapper) -> None:
+        self.observation_space = vector.single_observation_space
+        self.action_space = vector.single_action_space
 
 
 def _kept(value: Any) -> Any:
@@ -257,21 +232,16 @@ def _kept(value: Any) -> Any:
     return value if isinstance(value, int | np.generic) else copy.deepcopy(value)
 
 
-def _typed(columns: dict[str, Any]) -> dict[str, Any]:
-    kinds = {"episode": np.int64, "reward": float, "terminated": bool, "truncated": bool}
-    return columns | {name: np.array(columns[name], kind) for name, kind in kinds.items()}
-
-
-def _unbatched(space: gym.Space[Any], batches: Any) -> Any:
-    """The elements of all the batches in one array."""
-    if not isinstance(space, gym.spaces.Tuple | gym.spaces.Dict):
-        return np.concatenate(batches)
-    return np.fromiter((one for batch in batches for one in iterate(space, batch)), object)
+def _unbatched(space: gym.Space[Any], batch: Any) -> NDArray[Any]:
+    """A copy of a vector's batch, with an entry for each environment."""
+    if isinstance(space, gym.spaces.Tuple | gym.spaces.Dict):
+        return np.fromiter(iterate(space, _kept(batch)), object)
+    return np.array(batch)
 
 
 def _encoded(space: gym.Space[Any], elements: Any) -> Integers:
     numbering = Numbering(space, "value")
-    if isinstance(space, gym.spaces.Tuple | gym.spaces.Dict):
+    if isinstance(space, gym.spaces.Tuple | gym.spaces.Dict) or not len(elements):
         return np.array(list(map(numbering.encode, elements)), np.int64)
     return np.asarray(
         numbering.encode(np.array(elements, np.int64).reshape(-1, *space.shape or ()))

@@ -1,4 +1,4 @@
-"""A trace as people read it: a row for each update, with states and actions by name."""
+"""A trace: a row for each update that an agent makes, with states and actions by name."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -6,11 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..planning.arrays import Flags, Floats
+from ..compiling import compiled_as
+from ..names import EXIT, Names
+from ..parts.arrays import Flags, Floats, Integers
+from ..parts.step import UNKNOWN, Step
 from ..training.agent import Agent
-from .names import EXIT, Names
+from ..training.spaces import Numbering
+from ..training.watching import Watcher
+from .watching import ROWS, Tape
 
 UPDATE, ASCENT = 0.0, 1.0  # The kinds of row that a `Tracer` keeps.
+NO_PAIR = -1
+END, NO_STEP = -1.0, -2.0  # In place of a next state.
+KEYS = ["episode", "step", "cell", "action"]
+NUMBERS = ["old_value", "target", "step_size", "new_value"]
+ASCENT_FIELDS = ["old_theta", "new_theta", "old_chance", "new_chance"]
+KEPT = ["kind", *KEYS, "scouted", "reward", "next_cell", *NUMBERS]
 CONVENTIONS = {
     "each": "Each action has its own q in an exit, as in a plain loop; on paper an exit has one "
     '(exit_actions="one").',
@@ -34,7 +45,11 @@ class Update(NamedTuple):
     new_value: float
 
 
-ASCENT_FIELDS = ("old_theta", "new_theta", "old_chance", "new_chance")
+def trace(agent: Agent, steps: int | None = None, *, episodes: int | None = None) -> pd.DataFrame:
+    """Train as `agent.learn` does, and return a row for each update that it made."""
+    tracer = Tracer(agent)
+    agent.learn(steps, episodes=episodes, watcher=tracer)
+    return tracer.frame()
 
 
 def updates_in(frame: pd.DataFrame) -> Iterator[Any]:
@@ -42,84 +57,177 @@ def updates_in(frame: pd.DataFrame) -> Iterator[Any]:
     return frame.itertuples(index=False, name="Update")
 
 
-def exit_convention(agent: Agent) -> str | None:
-    """The sentence that says how many q an exit has, if the agent has q and its world exits."""
-    chosen = _convention(agent, Names(agent.env), None)
-    return chosen and CONVENTIONS[chosen]
+def exit_convention(agent: Agent) -> str:
+    """The key in `CONVENTIONS` for how many q an exit has. It is empty without q or exits."""
+    grid = Names(agent.env, Numbering).grid
+    has_exits = grid and grid.world and grid.exits.any()
+    return str(agent.settings.get("exit_actions") or "") if has_exits else ""
 
 
-def trace_frame(
-    rows: Floats,
-    agent: Agent,
-    names: Names,
-    vectors: list[Any] | None,
-    bare_exits: Flags | None = None,
-    knows_actions: bool = True,
-) -> pd.DataFrame:
-    """The frame for a `Tracer`'s rows. Where states are `vectors`, the rows hold their indices."""
-    numbers = ("old_value", "target", "step_size", "new_value")
-    fields = (
-        "kind",
-        "episode",
-        "step",
-        "cell",
-        "action",
-        "reward",
-        "next_cell",
-        *numbers,
-        "scouted",
-    )
-    columns: Any = dict(zip(fields, rows.T, strict=True))
-    has_ascents = not agent.learns_offline and vectors is None
-    if has_ascents:
-        columns = _with_ascents(pd.DataFrame(columns), numbers)
-    states, actions = (np.array(columns[name], np.int64) for name in ("cell", "action"))
+def _cannot_grow(tape: Tape) -> Callable[[Tape], None]:
+    def fail(tape: Tape) -> None:
+        raise OverflowError("too many updates in one step")  # Plain Python then takes that step.
 
-    def state_name(state: int) -> str:
-        special = {-1: "end", -2: ""}.get(state)
-        return names.state(vectors[state] if vectors else state) if special is None else special
-
-    convention, is_exit = _convention(agent, names, bare_exits), np.zeros(len(states), bool)
-    if names.grid and agent.settings.get("exit_actions") == "one":
-        is_exit = names.grid.exits.ravel()[states]
-    elif bare_exits is not None:
-        is_exit = bare_exits[states]
-    action_names = [*names.actions, EXIT] if knows_actions else [""] * (names.n_actions + 1)
-    # An update of an earlier pair, or of θ alone, is from no step in particular.
-    reached = np.where(np.isnan(columns["reward"]), -2, columns["next_cell"]).astype(np.int64)
-    shown = {
-        **{name: np.array(columns[name], np.int64) for name in ("episode", "step")},
-        "cell": _texts(states, state_name),
-        "action": _texts(np.where(is_exit, -1, actions), action_names.__getitem__),
-        "next_cell": _texts(reached, state_name),
-        "scouted": np.asarray(columns["scouted"]) == 1,
-        "td_error": np.asarray(columns["target"] - columns["old_value"]),
-    }
-    wanted = (*Update._fields, *ASCENT_FIELDS * has_ascents, *["scouted"] * bool(agent._scout))
-    frame = pd.DataFrame(
-        {n: shown[n] if n in shown else np.array(columns[n]) for n in wanted}, copy=False
-    )
-    if convention:
-        frame.attrs = {"exit_actions": convention, "note": CONVENTIONS[convention]}
-    return frame
+    return fail
 
 
-def _with_ascents(rows: pd.DataFrame, numbers: tuple[str, ...]) -> pd.DataFrame:
+@compiled_as(_cannot_grow)
+def _grow(tape: Tape) -> None:
+    tape.rows = np.concatenate([tape.rows, tape.rows])
+
+
+class Tracer(Tape):
+    """Keeps the updates for `frame`, or hands each to `write` between two chunks of steps."""
+
+    _python_only = frozenset({"agent", "names", "blocks"})
+
+    def __init__(self, agent: Agent, write: Callable[[Update], object] | None = None) -> None:
+        if not agent.makes_updates:
+            raise ValueError(
+                f"{type(agent).__name__} counts outcomes and makes no updates, so it has no trace; "
+                "look at its model instead"
+            )
+        super().__init__(agent, len(KEPT), self._keep)
+        self.scouted_pair = NO_PAIR  # The scout's latest state and action, until that is updated.
+        self.agent, self.names, self.write_update = agent, Names(agent.env, Numbering), write
+        self.blocks: list[Floats] = []
+        self.compiles = agent.observations.is_finite  # type: ignore[misc]
+        self.vectors: list[Floats] | None = None if self.compiles else []
+        # One step can bring an episode's updates, a gradient's, or as many as a setting says.
+        counts = (min(value, 10**6) for value in agent.settings.values() if type(value) is int)
+        gradient = 0 if agent.learns_offline else agent.n_states * agent.n_actions
+        self.spare, self.longest_episode = 64 + sum(counts) + gradient, 0
+        self.drain()
+
+    def stepped(self, step: Step) -> None:
+        super().stepped(step)
+        if self.scout is not None and self.scout.is_acting:
+            self.scouted_pair = step.state * self.scout.choices.n_actions + step.action
+
+    def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
+        reached = END if step.terminated else self.number(step.next_state)
+        terms = float(step.reward), reached, float(old), float(target), float(step_size), float(new)
+        self.add(UPDATE, self.number(step.state), float(step.action), terms)
+
+    def ascended(
+        self, state: int, action: int, old: float, new: float, was: float, now: float
+    ) -> None:
+        self.add(ASCENT, float(state), float(action), (UNKNOWN, UNKNOWN, old, new, was, now))
+
+    def add(self, kind: float, state: float, action: float, terms: tuple[float, ...]) -> None:
+        if self.count == len(self.rows):
+            _grow(self)
+        scout, scouted = self.scout, 0.0
+        if scout is not None and state * scout.choices.n_actions + action == self.scouted_pair:
+            scouted, self.scouted_pair = 1.0, NO_PAIR
+        when = float(self.episode), float(self.step)
+        self.rows[self.count] = (kind, *when, state, action, scouted, *terms)
+        self.count += 1
+
+    def number(self, state: Any) -> float:
+        """A state's index or, for a network's input, its place in `vectors`."""
+        if self.vectors is None:
+            return float(state)
+        self.vectors.append(state[: vars(self.agent.observations)["n_features"]].copy())
+        return len(self.vectors) - 1.0
+
+    def is_full(self) -> bool:
+        return self.count + self.most_in_a_step() > len(self.rows)
+
+    def most_in_a_step(self) -> int:
+        return self.spare + 2 * min(self.counters.episode_steps + 1, self.longest_episode)
+
+    def drain(self) -> None:
+        super().drain()
+        self.longest_episode = getattr(getattr(self.agent, "episode", None), "longest", 0)
+        if 2 * self.most_in_a_step() > len(self.rows):
+            self.rows = np.empty((ROWS + 2 * self.most_in_a_step(), len(KEPT)))
+
+    def frame(self, bare_exits: Flags | None = None, knows_actions: bool = True) -> pd.DataFrame:
+        """The updates that have not been handed on. A replay's `bare_exits` have one q each."""
+        agent, names, convention = self.agent, self.names, exit_convention(self.agent)
+        rows = pd.DataFrame(np.concatenate([self.rows[:0], *self.blocks]), columns=KEPT, copy=False)
+        wanted, self.blocks = list(Update._fields), []
+        if not agent.learns_offline and self.vectors is None:
+            rows, wanted = _with_ascents(rows), wanted + ASCENT_FIELDS
+        episodes, steps, states, actions = (rows[key].to_numpy(np.int64) for key in KEYS)
+        if names.grid and agent.settings.get("exit_actions") == "one":
+            bare_exits = names.grid.exits.ravel()
+        if bare_exits is not None and bare_exits.any():
+            actions, convention = np.where(bare_exits[states], -1, actions), convention and "one"
+        texts = [*names.actions, EXIT] if knows_actions else [""] * (names.n_actions + 1)
+        # An update of an earlier pair, or of θ alone, is from no step in particular.
+        reached = np.where(rows["reward"].isna(), NO_STEP, rows["next_cell"]).astype(np.int64)
+        frame = rows.assign(
+            episode=episodes,
+            step=steps,
+            cell=_texts(states, self._state_text),
+            action=_texts(actions, texts.__getitem__),
+            next_cell=_texts(reached, self._state_text),
+            td_error=rows["target"] - rows["old_value"],
+            scouted=rows["scouted"] == 1,
+        )[wanted + ["scouted"] * bool(agent._scout)]
+        if convention:
+            frame.attrs = {"exit_actions": convention, "note": CONVENTIONS[convention]}
+        if self.vectors:
+            self.vectors.clear()
+        return frame
+
+    def _state_text(self, state: int) -> str:
+        if state < 0:
+            return "end" if state == END else ""
+        if self.vectors:
+            return str(tuple(self.vectors[state].round(3).tolist()))
+        return self.names.state(state)
+
+    def _keep(self, rows: Floats) -> None:
+        self.blocks.append(rows.copy())
+        if self.write_update:
+            for update in updates_in(self.frame()):
+                self.write_update(update)
+
+
+class Together(Watcher):
+    """Two watchers as one."""
+
+    def __init__(self, first: Watcher, second: Watcher) -> None:
+        self.first, self.second = first, second
+        self.compiles = first.compiles and second.compiles  # type: ignore[misc]
+
+    def stepped(self, step: Step) -> None:
+        self.first.stepped(step)
+        self.second.stepped(step)
+
+    def updated(self, step: Step, old: float, target: float, step_size: float, new: float) -> None:
+        self.first.updated(step, old, target, step_size, new)
+        self.second.updated(step, old, target, step_size, new)
+
+    def ascended(
+        self, state: int, action: int, old: float, new: float, was: float, now: float
+    ) -> None:
+        self.first.ascended(state, action, old, new, was, now)
+        self.second.ascended(state, action, old, new, was, now)
+
+    def is_full(self) -> bool:
+        return self.first.is_full() or self.second.is_full()
+
+    def drain(self) -> None:
+        try:
+            self.first.drain()
+        finally:
+            self.second.drain()
+
+
+def _with_ascents(rows: pd.DataFrame) -> pd.DataFrame:
     """Each change of θ joins the updates of its state and action in that step, if there are any."""
-    keys, rows = ["episode", "step", "cell", "action"], rows.assign(order=np.arange(len(rows)))
-    ascents = rows.loc[rows["kind"] == ASCENT, [*keys, *numbers, "order"]]
-    ascents.columns = pd.Index([*keys, *ASCENT_FIELDS, "own_order"])
-    joined = rows[rows["kind"] == UPDATE].merge(ascents, "outer", keys)
-    return joined.iloc[joined["order"].fillna(joined["own_order"]).argsort(kind="stable")]
+    rows = rows.assign(order=rows.index)
+    ascents = rows.loc[rows["kind"] == ASCENT, [*KEYS, *NUMBERS, "order"]]
+    ascents.columns = pd.Index([*KEYS, *ASCENT_FIELDS, "own_order"])
+    joined = rows[rows["kind"] == UPDATE].merge(ascents, "outer", KEYS)
+    order = joined["order"].fillna(joined["own_order"]).argsort(kind="stable")
+    return joined.iloc[order].reset_index(drop=True)
 
 
-def _convention(agent: Agent, names: Names, bare_exits: Flags | None) -> str | None:
-    chosen: str | None = agent.settings.get("exit_actions")
-    if not (chosen and names.grid and names.grid.world and names.grid.exits.any()):
-        return None
-    return "one" if bare_exits is not None and bare_exits.any() else chosen
-
-
-def _texts(indices: Any, name: Callable[[int], str]) -> Any:
+def _texts(indices: Integers, name: Callable[[int], str]) -> Any:
     codes, distinct = pd.factorize(indices)
     return pd.Series(list(map(name, distinct.tolist())), dtype=str).array.take(codes)

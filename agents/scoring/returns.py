@@ -12,8 +12,9 @@ from ..planning.accelerated.graph import reachable
 from ..planning.accelerated.problem import Problem
 from ..planning.accelerated.start_returns import start_returns
 from ..planning.arrays import Floats, Integers
-from ..planning.policies import Policy, as_chances, chain_outcomes
+from ..planning.chains import chain_outcomes
 from ..planning.solution import from_start
+from ..policies import Policy, as_probabilities
 
 NEAREST = 500  # The states around the start to look at first.
 MEMORY = 50_000_000  # About the most bytes that a `Memo` keeps.
@@ -44,7 +45,7 @@ def _solved_return(problem: Problem, policy: Policy, best: Floats, floor: float)
 
     A poor policy soon meets a trap, so the nearest states are often enough to put it below `floor`.
     """
-    mdp, chances = problem.mdp, as_chances(policy, problem.mdp.available)
+    mdp, chances = problem.mdp, as_probabilities(policy, problem.mdp.available)
     reached = reachable(mdp, chances.ravel() > 0, mdp.scored_start)
     size, top = max(NEAREST, int(np.count_nonzero(mdp.scored_start))), from_start(mdp, best)
     while floor > -math.inf and 8 * size <= len(reached):

@@ -25,10 +25,9 @@ from ..planning.accelerated.graph import reachable
 from ..planning.accelerated.problem import Problem
 from ..planning.arrays import Floats, Integers
 from ..planning.horizon import LARGEST_PLAN
-from ..planning.policies import Policy, as_chances, checked_actions
-from ..planning.reading import PolicyReader
 from ..planning.solution import TIE, from_start
 from ..planning.textbook import sweeps
+from ..policies import Policy, PolicyReader, as_probabilities, checked_actions
 from .returns import Memo, limited_returns, unlimited_returns
 
 SOLVED = 0.02  # The scaled gap, or scaled value error, up to which a run counts as solved.
@@ -272,7 +271,7 @@ class Scorer:
 
     def _within_reach(self, values: Floats, policy: Policy | None = None) -> Integers:
         mdp = self.mdp
-        rows = mdp.available if policy is None else as_chances(policy, mdp.available)
+        rows = mdp.available if policy is None else as_probabilities(policy, mdp.available)
         reached = reachable(mdp, rows.ravel() > 0, mdp.start + mdp.scored_start)
         return np.sort(reached[np.isfinite(values[reached])])
 

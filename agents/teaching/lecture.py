@@ -16,8 +16,8 @@ from ..learners.q_learning import QLearning
 from ..learners.reinforce import Reinforce
 from ..planning import PolicyRange, Solution
 from ..planning.arrays import Floats
-from ..planning.policies import Policy
 from ..planning.solution import from_start
+from ..policies import Policy
 from ..training.settings import one_of
 from . import examples
 

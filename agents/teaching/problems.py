@@ -13,7 +13,7 @@ from gridworld_env import World
 from gridworld_env.mdp.process import Transition
 from gridworld_env.sources import as_mdp, discount
 
-from ..recordings.names import EXIT, Names
+from ..names import EXIT, Names
 from .documents import Block, Table
 
 MOST_OUTCOMES = 50_000
@@ -57,7 +57,7 @@ class Problem:
                 f"outcomes, and the most is {MOST_OUTCOMES:,}"
             )
         self.names, self.gamma = Names(env.unwrapped), discount(mdp.gamma, gamma)
-        self.grid, self.state = self.names.grid, self.names.state
+        self.grid, self.state, self.is_exit = self.names.grid, self.names.state, self.names.is_exit
         self.outcomes = self._within_reach()
         self.distances = self._distances()
         largest = max(abs(o[2]) for state in self.outcomes for o in self.all_outcomes(state))
@@ -65,9 +65,6 @@ class Problem:
 
     def all_outcomes(self, state: int) -> list[Transition]:
         return [outcome for listed in self.outcomes[state].values() for outcome in listed]
-
-    def is_exit(self, state: int) -> bool:
-        return self.grid is not None and bool(self.grid.exits.flat[state])
 
     def action(self, state: int, action: int) -> str:
         return EXIT if self.is_exit(state) else self.names.actions[action]

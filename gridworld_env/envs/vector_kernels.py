@@ -15,8 +15,8 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from ..jit import inline, kernel
+from ..mdp.outcomes import draw
 from ..mdp.process import MDP
-from ..mdp.sampling import draw
 from ..readonly import freeze
 
 Ints = NDArray[np.int64]

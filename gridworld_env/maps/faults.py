@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..delimited import may_be_thousands
 from .legend import STANDARD_HELP, Tile, other_cases
 
 CODE = re.compile(r"\d([.,]0+(e\+00)?)?")  # A digit, also as a program writes floats.
@@ -18,7 +19,7 @@ def faults(
     counts: Counter[str],
     tiles: Mapping[str, Tile],
     legend: Mapping[str, Any],
-    delimiter: str | None,
+    delimiter: str,
 ) -> Iterator[Fault]:
     """The map's faults, given how often each symbol occurs and the tiles of the known ones."""
     for symbol in counts:
@@ -34,7 +35,7 @@ def faults(
 
 
 def _doubt(
-    symbol: str, counts: Counter[str], legend: Mapping[str, Any], delimiter: str | None
+    symbol: str, counts: Counter[str], legend: Mapping[str, Any], delimiter: str
 ) -> str | None:
     """Why a symbol that has a meaning may have been written with another in mind."""
     if symbol in legend:
@@ -50,8 +51,7 @@ def _doubt(
             f"the legend gives some digits a meaning, but not {left}; define each, as "
             f'{{"{symbol}" = "S"}} for a start or {{"{symbol}" = "+{symbol}"}} for an exit'
         )
-    mark = "[.,]" if delimiter == ";" else ","
-    if re.fullmatch(rf"\D?[1-9]\d{{0,2}}{mark}\d{{3}}", symbol):
+    if may_be_thousands(symbol, delimiter):
         return (
             f"{symbol!r} may be thousands or a decimal; "
             "write it without the separator, or add a 0 after the decimals"

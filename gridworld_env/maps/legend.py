@@ -6,8 +6,8 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from .. import checks
-from ..mdp.fields import NUMBER
-from ..mdp.names import DASHES, Cell
+from ..delimited import DASHES, NUMBER
+from ..mdp.names import Cell
 
 Kind = Literal["floor", "start", "wall", "exit", "cliff", "jump"]
 

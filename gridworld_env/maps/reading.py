@@ -1,19 +1,24 @@
-"""Reading a map, as people type it or a spreadsheet saves it."""
+"""Reading a map, as people type it or a spreadsheet saves it, and the file that holds one."""
 
-import csv
 import itertools
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .. import delimited
+from ..mdp.files import HEADER, lists_transitions
 from .faults import faults
 from .legend import Tile, meaning
 
 MAX_CELLS = 4_000_000
+MAX_BYTES = 16 * MAX_CELLS
 
 Splitter = Callable[[str], list[str]]
 
@@ -69,11 +74,16 @@ def read_map(text: str, legend: Mapping[str, Any]) -> Grid:
     spacing = 2 if len(lines) > 3 and not any(lines[1::2]) else 1
     lines = lines[::spacing]
     delimiter = _delimiter(lines)
-    split = _csv_splitter(delimiter) if delimiter else _plain_splitter(lines, legend)
+    is_plain = delimiter == " "
+    split = (
+        _plain_splitter(lines, legend)
+        if is_plain
+        else partial(delimited.split, delimiter=delimiter)
+    )
     check_size(len(split(max(lines, key=len))), len(lines))
     rows = list(map(split, lines))
     margin = 0
-    if delimiter and "" not in legend:
+    if not is_plain and "" not in legend:
         margin, rows = _without_empty_margins(rows)
 
     counts = Counter(itertools.chain.from_iterable(rows))
@@ -104,46 +114,21 @@ def _trimmed_lines(text: str, legend: Mapping[str, Any]) -> tuple[int, list[str]
     return filled[0] + 1, lines[filled[0] : filled[-1] + 1]
 
 
-def _most(lines: list[str], test: Callable[[str], object]) -> bool:
-    """Most lines decide the format, so that an odd one out is the one reported."""
-    return 2 * sum(1 for line in lines if test(line)) >= len(lines)
-
-
-def _delimiter(lines: list[str]) -> str | None:
-    """The character between cells, if the map is laid out as a spreadsheet saves it."""
-    if _most(lines, lambda line: ";" in line):
-        return ";"
-    # Tabs are a spreadsheet's, where an empty cell counts, if all lines have as many. Otherwise,
-    # or beside other separators, they are only padding.
-    if len({line.count("\t") for line in lines}) == 1 and "\t" in lines[0]:
-        mixed = re.compile(r"\S +\S|,\D|\D,")
-        if any("\t" in line.strip() for line in lines) and not any(map(mixed.search, lines)):
-            return "\t"
-    # A comma between digits may be a decimal one: it separates only if no space does.
-    separating = re.compile(r"(?<!\d),|,(?!\d)|^\s*\S*,\S*\s*$")
-    return "," if _most(lines, lambda line: "," in line and separating.search(line)) else None
-
-
-def _csv_splitter(delimiter: str) -> Splitter:
-    def split(line: str) -> list[str]:
-        if line.isspace() and delimiter not in line:
-            return []
-        try:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:  # No symbol is that long, so it is reported as an unknown one.
-            return [line]
-        return list(map(str.strip, cells))
-
-    return split
+def _delimiter(lines: list[str]) -> str:
+    """A space, unless the map is laid out as a spreadsheet saves it, where an empty cell counts."""
+    delimiter = delimited.delimiter_of(lines)
+    is_padding = delimiter == "\t" and (
+        len({line.count("\t") for line in lines}) > 1 or any(re.search(r"\S +\S", x) for x in lines)
+    )
+    return " " if is_padding or delimiter == "|" else delimiter  # A bar may be a wall.
 
 
 def _plain_splitter(lines: list[str], legend: Mapping[str, Any]) -> Splitter:
     if " " in legend:
         width = _width_with_spaces(lines, legend)
         return lambda line: list(line[:width])
-    if _most(lines, lambda line: len(line.split(maxsplit=1)) > 1) and not _is_drawing(
-        lines, legend
-    ):
+    spaced = sum(len(line.split(maxsplit=1)) > 1 for line in lines)
+    if 2 * spaced >= len(lines) and not _is_drawing(lines, legend):
         return str.split
     # With one word a line, "+1" above "S" is a column of cells; "10" above "01" is two rows.
     words = {line.strip() for line in lines}
@@ -173,3 +158,40 @@ def _without_empty_margins(rows: list[list[str]]) -> tuple[int, list[list[str]]]
         return 0, rows
     left, right = used.index(True), len(used) - used[::-1].index(True)
     return left, [cells[left:right] for cells in rows]
+
+
+class WorldFile(NamedTuple):
+    map: str
+    settings: dict[str, Any]
+    lines_before_map: int = 0
+
+
+def read_world_file(path: Path) -> WorldFile:
+    """A TOML file holds `map` and any settings, and any other is a bare map."""
+    if lists_transitions(path):
+        raise ValueError("this is a list of transitions, not a map; MDP.from_file reads it")
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise ValueError(
+            f"the file has {size:,} bytes; the limit is {MAX_CELLS:,} cells in {MAX_BYTES:,} bytes"
+        )
+    text = delimited.read_text(path)
+    # Notepad may add .txt to the name.
+    if path.suffix.lower() != ".toml" and not re.search(r"""^\s*map\s*=\s*["']""", text, re.M):
+        return WorldFile(text, {})
+
+    try:
+        settings = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"not valid TOML: {error}") from None
+    drawn = settings.pop("map", None)
+    if not isinstance(drawn, str):
+        raise ValueError('a TOML world needs its rows in map = """...""", above any [legend]')
+    return WorldFile(drawn, settings, text.count("\n", 0, max(text.find(drawn), 0)))
+
+
+def header_advice(path: Path, text: str) -> str:
+    """What to add to a map's fault if the file may be a table that lacks its header."""
+    cells = re.split(r"[,;\t]", text.strip().partition("\n")[0])
+    if path.suffix.lower() == ".toml" or not 4 <= len(cells) <= 8 or {".", "#"} & set(cells):
+        return ""
+    return f". If this is a list of transitions or a log, it lacks a header, such as {HEADER}"

@@ -10,9 +10,8 @@ from .. import checks
 from ..mdp.names import Cell, Cells
 from ..readonly import ReadOnly, freeze
 from .legend import Kind
-from .moves import ACTION_SETS, Move
 from .reading import Grid, as_text, read_map
-from .settings import Settings
+from .settings import ACTION_SETS, Move, Settings
 
 Mask = NDArray[np.bool_]
 

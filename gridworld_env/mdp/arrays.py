@@ -5,8 +5,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .columns import check_size
-from .outcomes import vector
+from .outcomes import check_size, vector
 
 Layout = Literal["state-first", "action-first"]
 Ints = NDArray[np.integer]

@@ -5,7 +5,7 @@ import contextlib
 import difflib
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
+from ..delimited import DASHES, MISSING, invalid
 
 Cell = tuple[int, int]  # (x, y), from 1, from the bottom left
 
-DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 NUMERAL = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)", re.ASCII)  # Not codes, such as 007.
 WHOLE_NUMBERS = re.compile(r"\( *-?\d+( *, *-?\d+)+ *\)")
-MISSING = re.compile(r"<?NA>?|(?i:nan|#?n/a)|#[A-Z/0]+[!?]")
+GUARD = re.compile(r"^'(?= *[-+=@\t\r\n])")  # What keeps a spreadsheet from running a name.
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ class Naming:
         if isinstance(names, tuple):
             if isinstance(name, Hashable) and name in self._by_name:
                 return self._by_name[name]
-            if isinstance(name, str) and name in self._by_text:
-                return self._by_text[name]
+            if isinstance(name, str) and (bare := GUARD.sub("", name)) in self._by_text:
+                return self._by_text[bare]
         if isinstance(name, str) and (parsed := parse(name)) != name:
             return self.index(parsed)
         if isinstance(names, Cells) and isinstance(name, tuple):
@@ -88,7 +88,7 @@ class Naming:
         raise ValueError(f"there is no {self.kind} {name!r}; {self._hint(name)}")
 
     def describe(self, index: int) -> str:
-        """How a message refers to it."""
+        """How a message refers to a state or an action."""
         name = self.names[index]
         if isinstance(self.names, Cells):
             return text(name)
@@ -149,7 +149,7 @@ def text(name: Hashable) -> str:
 
 def parse(written: str) -> Hashable:
     """The name that a file or a flag means: a number, a tuple, or else the text itself."""
-    numeral = written = written.strip()
+    numeral = written = GUARD.sub("", written.strip())
     if not written.isascii():  # What looks the same is the same.
         written = unicodedata.normalize("NFC", written).replace("\N{NO-BREAK SPACE}", " ")
         numeral = re.sub(r"\d", lambda digit: str(int(digit[0])), written).translate(DASHES)
@@ -166,14 +166,23 @@ def parse(written: str) -> Hashable:
     return written
 
 
-def loosely(name: str) -> str:
-    """What names have in common that differ only by case, spaces or a final full stop."""
-    return re.sub(r"\s|\.$", "", unicodedata.normalize("NFKC", name).casefold())
+def read_name(written: str, what: str) -> Hashable:
+    """`parse`, for a file that brings its own names. `what` names the column in a message."""
+    if not written:
+        raise invalid(what, written, "must be given on every row")
+    if MISSING.fullmatch(written):
+        raise invalid(what, written, "stands for a missing value; if it is a name, choose another")
+    return parse(written)
 
 
-def is_missing(name: Hashable) -> bool:
-    """Whether this is what R, pandas or a spreadsheet writes in place of a value."""
-    return isinstance(name, str) and bool(MISSING.fullmatch(name))
+def lookalikes(names: Iterable[Hashable]) -> Iterator[tuple[str, str]]:
+    """Each name that differs from an earlier one only by case, spaces or a stop, with that one."""
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if isinstance(name, str):
+            loose = re.sub(r"^# |\s|\.$", "", unicodedata.normalize("NFKC", name).casefold())
+            if (other := spellings.setdefault(loose, name)) != name:
+                yield name, other
 
 
 def plain(name: Any) -> Any:

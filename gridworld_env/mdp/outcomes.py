@@ -1,16 +1,19 @@
-"""The arrays that list an MDP's outcomes, and their checks."""
+"""The arrays that list an MDP's outcomes and its starts: their checks, and drawing from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import checks
+from .names import Naming
 
 TOLERANCE = 1e-6  # Chances that miss 1 by less than this, as float32 ones do, are rescaled.
+MAX_PAIRS = 200_000_000
 LARGEST = np.finfo(np.float64).max
 
+Start = Hashable | Mapping[Any, float] | ArrayLike | None
 RowName = Callable[[int], str]
 
 
@@ -104,3 +107,53 @@ def vector(name: str, values: ArrayLike, dtype: type[np.generic]) -> NDArray[Any
     if dtype is not np.float64 and (changed := converted != array).any():
         raise ValueError(f"{name} holds {array[changed][0]}, which is not a {dtype.__name__}")
     return converted
+
+
+def check_size(n_states: int, n_actions: int) -> None:
+    """Refuse a problem whose q table, which has a place for every pair, would not fit."""
+    if n_states * n_actions > MAX_PAIRS:
+        raise ValueError(
+            f"{n_states:,} states with {n_actions:,} different actions are past the limit of "
+            f"{MAX_PAIRS:,} pairs; give the actions of different states the same names, such as "
+            "0, 1 and 2"
+        )
+
+
+def read_start(name: str, given: Start, states: Naming) -> NDArray[np.float64]:
+    """A checked chance for each state. `name` is the keyword, for messages."""
+    if not isinstance(given, Mapping) and _is_one_state(given, states):
+        given = {np.asarray(given).item() if isinstance(given, np.ndarray) else given: 1.0}
+    if isinstance(given, Mapping):
+        try:
+            indices = [states.index(state) for state in given]
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        given = np.bincount(indices, list(given.values()), len(states.names))
+    chances = vector(name, given, np.float64)  # type: ignore[arg-type]
+    if len(chances) != len(states.names):
+        raise ValueError(f"{name} has {len(chances)} chances for {len(states.names)} states")
+    total = chances.sum()
+    if not (chances.min() >= 0 and abs(total - 1) <= TOLERANCE):
+        raise ValueError(
+            f"{name} must be chances from 0 to 1 that sum to 1; "
+            f"its smallest is {chances.min()} and its sum {total:.9g}"
+        )
+    return chances if abs(total - 1) <= checks.ROUNDING else chances / total
+
+
+def _is_one_state(given: Any, states: Naming) -> bool:
+    if isinstance(given, tuple):  # A name, or a chance for each state.
+        return len(given) != len(states.names) or given in states.names
+    return not isinstance(given, list) and np.ndim(given) == 0
+
+
+def draw(cumulative: NDArray[np.float64], first: int, u: float) -> int:
+    """The first index from `first` on whose cumulative chance exceeds `u`, as in toy-text.
+
+    Every run of chances ends in exactly 1 and `u` is below 1, so the search stays in its row.
+    This is plain Python that Numba can compile.
+    """
+    index = first
+    while cumulative[index] <= u:
+        index += 1
+    return index

@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import checks, inspection
+from ..delimited import naming_file
 from ..readonly import ReadOnly, freeze
-from . import arrays, columns, files, tables
-from .formats import naming_file
+from . import arrays, files, tables
 from .names import Cells, Naming, positions, text
-from .outcomes import Outcomes, vector
-from .starts import Start, read_start
+from .outcomes import Outcomes, Start, read_start, vector
 
 Transition = tuple[float, int, float, bool]  # probability, next state, reward, terminated
 
@@ -184,7 +183,7 @@ class MDP(ReadOnly):
     ) -> "MDP":
         """Read columns, such as a data frame's, that list each outcome by name in any order."""
         listed = states, actions, next_states, probabilities, rewards, terminated, reward_noise
-        return cls(**columns.read_columns(*listed), **keywords)
+        return cls(**tables.read_columns(*listed), **keywords)
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], **keywords: Any) -> "MDP":

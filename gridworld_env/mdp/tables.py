@@ -1,18 +1,76 @@
-"""Nested tables, `table[state][action]`, and the rules that give one."""
+"""Outcomes that are listed by name: in columns, in `table[state][action]`, or by rules."""
 
 import reprlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import chain
 from numbers import Real
 from typing import Any
 
-from .columns import read_columns
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from .names import ordered
+from .outcomes import check_size, vector
 
 MAX_STATES = 1_000_000
 OUTCOMES_PER_STATE = 20  # On average, at the limit of states.
 FORM = "(probability, next state, reward, terminated)"
 
 FLAGS = {False: False, True: True}  # 0 and 1 are found here too, and nothing else is.
+
+
+def read_columns(
+    states: Iterable[Hashable],
+    actions: Iterable[Hashable],
+    next_states: Iterable[Hashable],
+    probabilities: ArrayLike,
+    rewards: ArrayLike,
+    terminated: ArrayLike | None = None,
+    reward_noise: ArrayLike | None = None,
+    state_names: Sequence[Hashable] | None = None,
+    action_names: Sequence[Hashable] | None = None,
+) -> dict[str, Any]:
+    """The arguments of `MDP`, from columns that have an entry for each outcome."""
+    states, actions, next_states = map(_listed, (states, actions, next_states))
+    columns = {
+        "probabilities": vector("probabilities", probabilities, np.float64),
+        "rewards": vector("rewards", rewards, np.float64),
+        "terminated": np.zeros(len(states), bool) if terminated is None else terminated,
+    }
+    if np.ndim(reward_noise):  # type: ignore[arg-type]
+        columns["reward_noise"] = np.asarray(reward_noise)
+    for name, column in {"actions": actions, "next_states": next_states, **columns}.items():
+        if (length := len(column)) != len(states):  # type: ignore[arg-type]
+            raise ValueError(f"{name} has {length} entries, but there are {len(states)} outcomes")
+    if not states:
+        raise ValueError("no action is available in any state: there are no transitions")
+
+    state_names = state_names or ordered(chain.from_iterable(zip(states, next_states, strict=True)))
+    action_names = action_names or ordered(actions)
+    if any(name != name for name in chain(state_names, action_names)):
+        raise ValueError("a state, action or next state is NaN; each must have a name")
+    n_states, n_actions = len(state_names), len(action_names)
+    check_size(n_states, n_actions)
+    row = _indices(states, state_names) * n_actions + _indices(actions, action_names)
+    order = row.argsort(kind="stable")
+    return {
+        "offsets": np.r_[0, np.bincount(row, minlength=n_states * n_actions).cumsum()],
+        "next_states": _indices(next_states, state_names)[order],
+        "reward_noise": reward_noise,
+        **{name: np.asarray(column)[order] for name, column in columns.items()},
+        "n_actions": n_actions,
+        "state_names": state_names,
+        "action_names": action_names,
+    }
+
+
+def _listed(column: Any) -> list[Hashable]:
+    return column.tolist() if hasattr(column, "tolist") else list(column)
+
+
+def _indices(names: list[Hashable], in_order: Sequence[Hashable]) -> NDArray[np.int64]:
+    index_of = {name: index for index, name in enumerate(in_order)}
+    return np.fromiter(map(index_of.__getitem__, names), np.int64, len(names))
 
 
 class Listing:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..maps.moves import Move, turned
+from ..maps.settings import Move, turned
 from ..maps.terrain import Terrain
 from ..mdp.process import MDP
 from ..readonly import freeze

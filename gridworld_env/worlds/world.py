@@ -6,13 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..maps.reading import MapError
+from ..delimited import naming_file
+from ..maps.reading import MapError, header_advice, read_world_file
 from ..maps.settings import Settings
 from ..maps.terrain import Terrain
-from ..mdp.formats import naming_file
 from ..mdp.process import MDP
 from .dynamics import build_mdp
-from .files import header_advice, read_world_file
 
 
 class World(Terrain):

@@ -8,7 +8,7 @@ from gymnasium.envs.toy_text import FrozenLakeEnv
 
 from gridworld_env import MDP, GridWorldEnv, TabularEnv
 from gridworld_env.inspection import time_limit, why_not_compilable
-from gridworld_env.mdp.sampling import draw
+from gridworld_env.mdp.outcomes import draw
 
 
 class OwnEnv(gym.Env):

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from gridworld_env import World, load_world
-from gridworld_env.maps.reading import MapError
-from gridworld_env.worlds.files import MAX_BYTES
+from gridworld_env.maps.reading import MAX_BYTES, MapError
 
 CLEAN = ". . . +1\n. # . -1\nS . C 0.5\n"
 CSV = CLEAN.replace(" ", ",")

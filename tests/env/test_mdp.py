@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from gridworld_env import MDP
-from gridworld_env.mdp.sampling import draw
+from gridworld_env.mdp.outcomes import draw
 
 VALID = {
     "offsets": [0, 2, 3],

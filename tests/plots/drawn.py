@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from matplotlib.colors import to_hex
 
-from gridworld_env.maps.moves import COMPASS
+from gridworld_env.maps.settings import COMPASS
 
 DIRECTIONS = {action.move: action.arrow for action in COMPASS}
 

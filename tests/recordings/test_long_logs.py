@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.recordings import count_model, csv_text, logs
+from gridworld_agents.recordings import count_model, logs, reading
 from gridworld_env import make_env
 
 
@@ -18,9 +18,8 @@ def log():
 
 
 def in_pieces(monkeypatch, characters, rows):
-    monkeypatch.setattr(csv_text, "BLOCK", characters)
+    monkeypatch.setattr(reading, "BLOCK", characters)
     monkeypatch.setattr(logs, "PIECE", rows)
-    monkeypatch.setattr(logs, "IN_MEMORY", 1000)
 
 
 @pytest.mark.parametrize("characters", [60, 300])

@@ -91,7 +91,7 @@ def test_a_truncated_column_ends_an_episode(saved):
         ("title\n" + LOG + "3,8,0,0,8,0,0", "line 6"),
         (LOG + "2,9,0,0,9,0", r"line 5: the state is \(2, 1\), but .* led to \(1, 1\)"),
         (HEADER.strip() + ',note\n1,8,0,0,8,0,"a\nb"\n1,8,9,0,8,0,', "line 4: the action '9'"),
-        ("\n(1, 1) -1, (5, 3) 1", r"line 2: the cell '\(5, 3\)' is off this world's map"),
+        ("\n(1, 1) -1, (5, 3) 1", r"line 2: \(5, 3\) is off the map: x is 1 to 4"),
         ("(1, 1), (4, 3) 1", "line 1: the reward is missing"),
         ("(1, 1) jump -1, (4, 3) 1", "line 1: the action 'jump'"),
         ("(1, 1) -1, (1, 2) -1,\n(4, 3) 1", "line 1: the episode goes on past the line"),

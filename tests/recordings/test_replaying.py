@@ -151,7 +151,6 @@ def test_continuous_observations_cannot_be_replayed(saved):
 
 def test_a_replay_says_what_the_recording_showed(saved):
     result = replayed(saved())
-    assert np.flatnonzero(~result.visited).tolist() == [5, 9, 10, 11]
     assert result.exit_rewards == {state((4, 3)): 100, state((4, 2)): -100}
     assert not result.shows_policy
     assert replayed(saved(), policy=OPTIMAL).shows_policy

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import gridworld_agents as ga
-from gridworld_agents.recordings import read_episodes, record, trace, watchers, write_log
+from gridworld_agents.recordings import read_episodes, record, trace, traces, watching, write_log
 from gridworld_env import MDP, load_world, make_env
 
 WORLD = load_world("4x3")
@@ -57,7 +57,7 @@ def test_split_runs_number_their_episodes_as_one_run():
 
 
 def test_writing_a_log_needs_no_memory_for_its_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(watchers, "ROWS", 200)
+    monkeypatch.setattr(watching, "ROWS", 200)
 
     def peak(steps):
         tracemalloc.start()
@@ -96,10 +96,8 @@ def test_a_failure_leaves_the_earlier_log(tmp_path, monkeypatch):
 def test_compiled_watchers_see_what_plain_ones_do(cls, tmp_path):
     seen = []
     agent = cls("4x3", seed=3, engine="compiled")
-    with watchers.logging_to(tmp_path / "log.csv", agent) as logger:
-        agent.learn(
-            40_000, watcher=watchers.Together([watchers.Tracer(agent, seen.append), logger])
-        )
+    with watching.logging_to(tmp_path / "log.csv", agent) as logger:
+        agent.learn(40_000, watcher=traces.Together(traces.Tracer(agent, seen.append), logger))
     wanted = trace(plain(cls), 1000)
     pd.testing.assert_frame_equal(pd.DataFrame(seen[: len(wanted)]), wanted)
     log = read_episodes(tmp_path / "log.csv")

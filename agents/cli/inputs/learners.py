@@ -8,8 +8,7 @@ from ...training.agent import Agent
 from ...training.settings import one_of
 from ..outputs import terminal
 from .flags import switch, text
-from .policies import POLICY_HELP, read_policy
-from .task import Task
+from .task import POLICY_HELP, Task
 from .values import merged, read_pairs, read_value
 
 PANEL = "Agent"
@@ -69,7 +68,7 @@ def keywords(typed: dict[str, str], task: Task) -> dict[str, Any]:
     if clash := typed.keys() & {"seed", "gamma", "env", "trace"}:
         raise ValueError(f"--set cannot give {min(clash)}: it has an argument of its own")
     return {
-        name: read_policy(value, task) if name in policies(typed) else read_value(value)
+        name: task.policy(value) if name in policies(typed) else read_value(value)
         for name, value in typed.items()
     }
 

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import json
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,19 +14,21 @@ import gymnasium as gym
 import typer
 
 from gridworld_env import BUILT_INS, PROBLEMS, GridWorldEnv, World, make_env
-from gridworld_env.inspection import time_limit
+from gridworld_env.inspection import time_limit, why_not_plannable
 from gridworld_env.maps.terrain import time_limit_for
 from gridworld_env.sources import LogFileError, discount
 
-from ... import recordings
-from ...plots.subjects import Known
-from ...recordings.names import Names
+from ... import planning, recordings
+from ...names import Names
+from ...policies import read_policy
+from ...training.spaces import Numbering
 from ..outputs import terminal
 from ..outputs.tables import counted, setting
 from .flags import count, switch, text
 from .values import merged, read_pairs, read_value
 
 DEFAULT_WORLD = "4x3"
+POLICY_HELP = "optimal, random, an action to take everywhere, or a file"
 PANEL = "World (each flag overrides the world's own setting)"
 
 
@@ -41,11 +44,7 @@ class Task:
 
     @functools.cached_property
     def names(self) -> Names:
-        return Names(self.env)
-
-    @property
-    def numberings(self) -> tuple[Any, Any]:
-        return Known(self.env).numberings
+        return Names(self.env, Numbering)
 
     @property
     def world(self) -> World | None:
@@ -63,6 +62,24 @@ class Task:
     def in_world(self, name: str) -> "Task":
         """The same flags, for another WORLD."""
         return _task(self.given | {"world": name})
+
+    def policy(self, typed: str) -> Any:
+        """The policy that a flag gives: one of `POLICY_HELP`."""
+        reason = why_not_plannable(self.env)
+        if typed == "optimal":
+            if reason:
+                raise ValueError(f"the optimal policy is unknown: {reason}. Try --policy random")
+            return planning.value_iteration(self.env, self.gamma).policy
+        if typed == "random" and reason:
+            return typed
+        if typed == "random" or typed in self.names.actions:
+            return read_policy(typed, self.names)
+        if os.path.exists(typed):
+            return read_policy(Path(typed), self.names)
+        try:
+            return read_policy(typed, self.names)
+        except ValueError:
+            raise ValueError(f"a policy is {POLICY_HELP}; there is no file {typed!r}") from None
 
     def own_world(self, command: str) -> World:
         """The `World`, for a command that cannot do without."""

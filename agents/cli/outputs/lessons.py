@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...recordings.names import Names
+from ...names import Names
 from ...teaching.examples import SLIP, STEP_SIZE
 from ...teaching.lecture import Round
 from . import terminal

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...recordings.names import Names
+from ...names import Names
 from .printer import MOST_ROWS
 from .tables import fixed, say_left_out, show_table
 
@@ -10,7 +10,7 @@ from .tables import fixed, say_left_out, show_table
 def show_model(outcomes: list[dict[str, Any]], names: Names, in_full: bool) -> None:
     def row(seen: dict[str, Any]) -> list[str]:
         state, next_state, ended = seen["state"], seen["next_state"], seen["terminated"]
-        is_exit = ended and names.grid is not None and names.is_exit(state)
+        is_exit = ended and names.is_exit(state)
         action = "exit" if is_exit else names.actions[seen["action"]]
         reached = "end" if is_exit else names.state(next_state) + ", end" * ended
         share = f"{seen['count']}/{seen['tries']}"

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...names import Names
 from ...planning.arrays import Flags, Floats, Integers
 from ...plots.problems.states import plane_of
-from ...recordings.names import Names
 from . import terminal
 from .grids import grid_lines, plane_lines, policy_label
 from .tables import ELSEWHERE, decimals_for, fixed, say_left_out, show_table

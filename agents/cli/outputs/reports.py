@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ...names import Names
 from ...plots.subjects import has_tables, known_of
-from ...recordings.names import Names
 from ...training.agent import Agent
+from ...training.spaces import Numbering
 from . import terminal
 from .printer import Printer
 from .tables import counted, setting
@@ -31,7 +32,7 @@ def show_settings(agent: Agent, policies: dict[str, str]) -> None:
 
 def show_learned(agent: Agent, in_full: bool) -> None:
     """The agent's values, and for control its policy and q. What it has never tried is a dot."""
-    known, printer = known_of(agent), Printer(Names(agent.env), in_full)
+    known, printer = known_of(agent), Printer(Names(agent.env, Numbering), in_full)
     if known.values is None:
         return
     if known.best is None:

@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
-from ...recordings.names import Names
+from ...names import Names
 from ...recordings.traces import Update
+from ...training.spaces import Numbering
 from . import terminal
 
 # The heading and the width of each number after the step itself.
@@ -17,7 +18,7 @@ class TracePrinter:
     """Prints a `note`, and then each update that it is called with, under its episode."""
 
     def __init__(self, agent: Any, note: str | None) -> None:
-        names = Names(agent.env)
+        names = Names(agent.env, Numbering)
         total = names.mdp.n_states if names.mdp else 0
         states = [names.state(state) for state in range(0, total, total // SAMPLE + 1)]
         state, action = max([7, *map(len, states)]), max([6, *map(len, names.actions)])

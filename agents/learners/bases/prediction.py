@@ -9,15 +9,17 @@ from numpy.typing import ArrayLike
 
 from gridworld_env.inspection import encoding
 
+from ...names import Names
 from ...parts.arrays import Floats
 from ...parts.part import saved
 from ...parts.schedules import HorizonDecay, VisitDecay
 from ...parts.step import UNKNOWN, Step
 from ...parts.values.indexing import by_state
 from ...parts.values.tables import Values
-from ...planning import policy_probabilities, read_policy
+from ...policies import policy_probabilities, read_policy
 from ...training.agent import Agent, Settings
 from ...training.settings import Default, Setting
+from ...training.spaces import Numbering
 from ...training.subclasses import Computed
 from ...training.trainer import current_table
 from . import estimates
@@ -46,7 +48,7 @@ def _read(reader: Any, agent: Agent, policy: Any) -> Any:
         )
     elif not hasattr(env.unwrapped, "mdp") and not encoding(env) and agent._trainer.follows_table():
         return reader(policy, current_table(env))  # Reading a toy-text table anew is slow.
-    return reader(policy, env, numberings=(agent.observations, agent.actions))
+    return reader(policy, Names(env, Numbering))
 
 
 class PredictionAgent(Agent):

@@ -27,22 +27,22 @@ class States:
         if mdp:
             self.available, self.shown = mdp.available, np.flatnonzero(mdp.available.any(axis=1))
             self.names: list[Any] = [mdp.state_names[state] for state in self.shown.tolist()]
-            self.actions = Names(mdp.action_names, mdp.action_axis or "action")
+            self.actions = Labels(mdp.action_names, mdp.action_axis or "action")
         else:
             self.available = np.ones(known.shape, bool)
             seen = known.counts if known.counts is not None and known.counts.any() else None
             self.shown = np.arange(known.shape[0]) if seen is None else np.flatnonzero(seen)
-            self.names = [_plain(known.numberings[0].decode(state)) for state in self.shown]
-            self.actions = Names(range(known.shape[1]), "action")
+            self.names = [_plain(known.names.observation(state)) for state in self.shown.tolist()]
+            self.actions = Labels(range(known.shape[1]), "action")
         self.titles = mdp.state_axes if mdp else None
         if mdp and mdp.grid_shape:
             self.names, self.titles = [(y, x) for x, y in self.names], ("y", "x")
         self.has_amounts = bool(mdp and mdp.action_axis) and self.actions.are_numbers
 
-    def line(self) -> "Names":
+    def line(self) -> "Labels":
         """All the states along one axis."""
         is_titled = self.titles and len(self.titles) == 1
-        return Names(self.names, self.titles[0] if self.titles and is_titled else "state")
+        return Labels(self.names, self.titles[0] if self.titles and is_titled else "state")
 
     def plane(self) -> "Plane | None":
         """The states on two axes, if their names fill a fair share of a few tables."""
@@ -55,7 +55,7 @@ class States:
         return Plane(self.shown, self.names, self.titles) if fits else None
 
 
-class Names:
+class Labels:
     """Names along an axis. Numbers lie at their values, and others at 0, 1, 2..."""
 
     def __init__(self, names: Sequence[Any], title: str) -> None:
@@ -79,7 +79,7 @@ class Plane:
     def __init__(self, shown: Integers, names: list[Any], titles: Sequence[str] | None) -> None:
         titles = titles or [f"{ordinal} part of the state" for ordinal in ORDINALS]
         parts = list(zip(*names, strict=True))
-        axes = [Names(_in_order(part), title) for part, title in zip(parts, titles, strict=False)]
+        axes = [Labels(_in_order(part), title) for part, title in zip(parts, titles, strict=False)]
         numbers = [{name: place for place, name in enumerate(axis.names)} for axis in axes]
         self.shown, (self.up, self.across, *third) = shown, axes
         self.row, self.column, *panel = (

@@ -6,10 +6,10 @@ from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import MaxNLocator
 
 from .. import style
-from .states import Names
+from .states import Labels
 
 
-def label(axis: Axis, names: Names, *, by_position: bool = False, most: int = 25) -> None:
+def label(axis: Axis, names: Labels, *, by_position: bool = False, most: int = 25) -> None:
     """Title an axis and give it up to `most` names. `by_position` is for cells, at 0, 1, 2..."""
     axis.set_label_text(names.title, color=style.INK, size=style.TEXT, **style.VERBATIM)
     if names.are_numbers and not by_position:

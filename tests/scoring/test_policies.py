@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from gridworld_agents.names import Names
 from gridworld_agents.planning import (
     evaluate_policy,
     policy_probabilities,
@@ -76,15 +77,15 @@ def test_each_form_gives_the_same_policy(form, source):
     [
         ("→ → →\n↑ ↑ ↑\n↑ ← ←\n↑ ← ←", "4 rows of 3 entries, but the world has 3 rows of 4"),
         ("→ → → .\n↑ ↑ .\n↑ ← ← ← ←", "3 or 4 or 5 entries"),
-        ("→ → → .\n↑ # ? .\n↑ ← ← ←", r"\(3, 2\): '\?' is not an action"),
+        ("→ → → .\n↑ # ? .\n↑ ← ← ←", r"\(3, 2\): the action '\?' must be .* one of up"),
         ("sideways", "not 'sideways'"),
         ("", "is empty"),
         ({8: "up"}, r"reaches \(1, 3\), but has no entry"),
         ({(0, 0): "up"}, "off the map"),
         ({8: "up", (1, 1): "left"}, r"two entries for \(1, 1\)"),
         (dict.fromkeys(range(12), (0.5, 0.4, 0, 0)), "sum to 1"),
-        (lambda state: 4, "no action 4; they are 0 to 3"),
-        (lambda state: None, "no action None"),
+        (lambda state: 4, "the action '4' must be a number from 0 to 3"),
+        (lambda state: None, "the action 'None' must be"),
         (BEST.reshape(4, 3), r"shape \(4, 3\)"),
         (None, "not None"),
         (Model, "a policy is"),
@@ -140,12 +141,12 @@ def test_a_model_that_ignores_the_mask_is_played_as_the_environment_plays_it():
 
 def test_an_environment_needs_no_table():
     env = gym.make("Blackjack-v1")
-    seen = Numbering(env.observation_space, "observation")
-    numberings = seen, Numbering(env.action_space, "action")
-    policy = read_policy(lambda hand: hand[0] < 20, env, numberings=numberings)
+    names = Names(env, Numbering)
+    seen = names.observations
+    policy = read_policy(lambda hand: hand[0] < 20, names)
     assert policy[[seen.encode((19, 5, 0)), seen.encode((20, 5, 1))]].tolist() == [1, 0]
-    assert read_policy({(12, 2, 0): 1}, env, numberings=numberings).sum() == 1
-    assert (read_policy("random", env, numberings=numberings) == 0.5).all()
+    assert read_policy({(12, 2, 0): 1}, names).sum() == 1
+    assert (read_policy("random", names) == 0.5).all()
 
 
 @pytest.mark.parametrize("name", ["4x3", "gambler", "blackjack", "maximization-bias"])
