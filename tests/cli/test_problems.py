@@ -77,8 +77,8 @@ def test_a_log_is_replayed_in_its_own_states(gridworld):
     [
         ("High,go,0,café", "'high' and 'High'"),
         ("high,go.,0,café", "'go' and 'go.'"),
-        ("NA,go,0,café", "state 'NA', which stands for a missing value"),
-        ("high,#N/A,0,café", "action '#N/A', which stands for a missing value"),
+        ("NA,go,0,café", "state 'NA' stands for a missing value"),
+        ("high,#N/A,0,café", "action '#N/A' stands for a missing value"),
     ],
 )
 def test_a_slip_in_a_log_makes_no_new_state_or_action(gridworld, row, message):
