@@ -97,7 +97,7 @@ def train(
         if not as_json:
             task.show()
             reports.show_settings(agent, learners.policies(settings))
-            if is_tuned:
+            if is_tuned and tuned(type(agent)).keywords:
                 terminal.say(learners.TUNED)
         outputs.write(log, lambda path: run.learn_with_log(tracers, path))
         run.learn(tracers)  # All of it, or what is left after a log that failed.

@@ -3,7 +3,7 @@
 import functools
 from typing import TypeVar
 
-from ..parts.schedules import Linear, StepDecay, VisitDecay
+from ..parts.schedules import HorizonDecay, Linear, StepDecay, VisitDecay
 from ..training.agent import Agent, Settings
 from ..training.settings import Default
 from .actor_critic import ActorCritic
@@ -43,7 +43,7 @@ PRESETS: dict[type, dict[str, Default]] = {
     # The scout does the work of κ, whose bonus makes every free loop pay at γ = 1.
     DynaQPlus: {"kappa": Default(0.0, shared=None)},
     DQN: {"bound_targets": Default(True)},
-    ModelBased: {"scouting": Default(VisitDecay(1, 0.05, 100)), "epsilon": Default(0.0)},
+    ModelBased: {"scouting": Default(HorizonDecay(1, 300, 10)), "epsilon": Default(0.0)},
     PosteriorSampling: {"growth": Default(0.01)},
     SoftmaxPolicyAgent: {
         "scouting": _LASTING_SCOUT,

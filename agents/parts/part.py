@@ -39,7 +39,7 @@ def saved_places(
     part: Compilable, prefix: str = ""
 ) -> Iterator[tuple[str, tuple[Compilable, str]]]:
     """Each name in the file, with the part and the attribute that it stands for."""
-    for attribute, name in saved_attributes(type(part)).items():
+    for attribute, name in saved_attributes(part.__class__).items():
         value, path = vars(part).get(attribute), prefix + name
         if isinstance(value, Part):
             yield from saved_places(value, f"{path}." if name else prefix)

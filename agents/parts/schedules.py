@@ -101,6 +101,7 @@ class HorizonDecay(Schedule):
         self.share = number("share", share, 0)
 
     def at(self, steps: int, visits: int) -> float:
+        """The value before any horizon is known. Agents call `over`, with theirs."""
         return self.over(0.0, visits)
 
     def over(self, horizon: float, visits: int) -> float:

@@ -36,7 +36,7 @@ from .settings import (
     whole_number,
 )
 from .spaces import Numbering, Numbers
-from .subclasses import Computed, has_own_methods, is_users, name_clash, refuse_clashes
+from .subclasses import Computed, has_own_methods, is_users, name_clash, our_methods, refuse_clashes
 from .trainer import Trainer
 from .watching import Watcher
 
@@ -66,9 +66,20 @@ class Agent(Rule):
 
     _saved = saved(_counters="", _choices="", _trainer="", _scout="scout")
     _python_only = frozenset(
-        {"seed", "observations", "actions", "_trainer", "_own_names", "_made"}
+        {
+            "seed",
+            "observations",
+            "actions",
+            "_trainer",
+            "_own_names",
+            "_hidden_methods",
+            "_settings",
+            "_made",
+        }
         | {"_representation", "_prediction_rngs"}
     )
+
+    _hidden_methods: frozenset[str] = frozenset()  # By attributes of a saved agent.
 
     follow_mask = Setting(
         None,
@@ -101,8 +112,8 @@ class Agent(Rule):
             raise TypeError(f"{cls.__name__} has {complaints[0]}; use another name")
         if inspect.isfunction(getattr(cls, "policy", None)):
             raise TypeError(f"{cls.__name__}.policy must be a property: add @property")
-        refuse_unknown(given, [*self.declared_settings(), "gamma", "seed", "engine"], cls.__name__)
-        self._own_names = file.own_names & declared.keys() if file else set()
+        refuse_unknown(given, [*declared, "seed", "engine"], cls.__name__)
+        self._own_names = file.own_names if file else set()
         self.seed = optional(whole_number(0))(given.pop("seed"), "seed")
         self._trainer = Trainer(env, given.pop("engine"), self.seed)
         self._take_settings(given, is_from_file=bool(file))
@@ -110,7 +121,9 @@ class Agent(Rule):
         self._fit_env()
         before = dict(vars(self))
         self._run_setup()
-        if is_users(cls) and not file:
+        if file:  # Its class may be older than our use of a name.
+            self._hidden_methods = our_methods(cls) & {*vars(self), *file.own_names}
+        elif is_users(cls):
             refuse_clashes(self, {n: before[n] for n in before.keys() - earlier}, declared)
         self._made = writing.after_setup(self, before.keys() - earlier, earlier)
         self._refresh()
@@ -216,16 +229,20 @@ class Agent(Rule):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} after {self.steps:,} steps, gamma={self.gamma:g}>"
 
+    def __getstate__(self) -> dict[str, object]:
+        _ = self.steps  # If a relay has the agent's numbers, this calls them back first.
+        return {name: value for name, value in vars(self).items() if name != "_settings"}
+
     @Computed
     def _trainer(self) -> Trainer:
         raise TypeError(f"{type(self).__name__}.__init__ must first call super().__init__(env)")
 
     # Settings.
 
-    @property
+    @functools.cached_property
     def _settings(self) -> dict[str, Setting[Any]]:
         declared, taken = settings_of(type(self))[0], self._own_names
-        return {n: s for n, s in declared.items() if n not in taken} if taken else declared
+        return {name: setting for name, setting in declared.items() if name not in taken}
 
     def _take_settings(self, keywords: Settings, is_from_file: bool) -> None:
         """Each setting has its default, unless the user's class or else a keyword gives it."""
@@ -273,13 +290,13 @@ class Agent(Rule):
                 if setting.fixed:
                     raise AttributeError(f"{name} cannot change once the agent is made")
                 value = setting.checked(value, self._representation.kind)
-                self._assigning(name)
+                self._assigning(name, value)
             except (AttributeError, TypeError, ValueError) as error:
                 error.add_note(f"{name} is a setting; give an attribute of your own another name.")
                 raise
         vars(self)[name] = value
 
-    def _assigning(self, name: str) -> None:
+    def _assigning(self, name: str, value: object) -> None:
         """A setting is about to be assigned. A base adds what follows from that."""
 
     # How it is put together. The bases add to these.
@@ -313,6 +330,9 @@ class Agent(Rule):
             self._restrict(slice(None), True if flags is None else flags, for_good=True)
 
     def _refresh(self) -> None:
+        for name in (vars(self).keys() & our_methods(type(self))) - self._hidden_methods:
+            if not callable(vars(self)[name]):
+                raise name_clash(type(self), name)
         vars(self)["gamma"] = checks.fraction("gamma", self.gamma)
         if not self._setting("scouting") or self.predicts:
             self._scout = None

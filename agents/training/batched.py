@@ -59,7 +59,7 @@ def precompile(makers: Iterable[Maker], done: Callable[[], object] = lambda: Non
     """Compile, side by side, what each of these agents will need for a sweep.
 
     Runs that cannot be batched keep Python busy, so other processes may meanwhile go on compiling
-    for the rest. Rebatch whether they do.
+    for the rest. Returns whether they do.
     """
     single: list[Compilable] = []
     batched: list[Compilable] = []
@@ -168,7 +168,7 @@ class _Block:
         return notes
 
     def run_together(self, notes: Notes, marks: Integers) -> bool:
-        """Rebatch False if a run has met something that only `learn` can settle."""
+        """Returns False if a run has met something that only `learn` can settle."""
         job, copies, count = self.job, self.copies, len(self.seeds)
         batch = cast(Batch, copies.things[0])
         vars(batch.notes).update(vars(notes))

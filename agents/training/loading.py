@@ -39,12 +39,13 @@ def load(path: PathLike, env: Source, *, engine: str = "auto", **settings: objec
             header = format_1.header_of(header, cls)
         stored, reader = header["settings"], Reader(cls, arrays)
         kept = {name: reader.decode(stored[name]) for name in stored if name not in settings}
+        own_names = {*header["own"]}
         if version < 3:
-            kept = format_2.later_settings(cls, kept) | kept
+            later = format_2.later_settings(cls, kept)
+            kept = {name: later[name] for name in later.keys() - own_names} | kept
         kept |= {"seed": header["seed"], "gamma": header["gamma"], "engine": engine}
         if header["observes_box"] and is_encoded(world):
             world = gym.Wrapper(world)  # It learned without knowing the cells, and goes on so.
-        own_names = {*header["own"]}
     if gone := stored.keys() - cls.declared_settings():
         raise ValueError(f"{path} holds the setting {min(gone)!r}, which {cls.__name__} now lacks")
     for name in {*stored, "seed", "gamma"} & settings.keys():
@@ -75,6 +76,8 @@ def _make(cls: type[Agent], env: Env, file: FromFile, keywords: Settings) -> Age
 
 def _restore(agent: Agent, header: Header, reader: Reader) -> None:
     places, forms = dict(saved_places(agent)), agent._made.forms
+    if taken := (header["own"].keys() & agent._made.ours) - {"rng"}:
+        raise ValueError(f"its attribute {min(taken)!r} is one that every agent now keeps itself")
     if header["format"] == 1:
         header, state = format_1.state_of(header, reader, agent, forms)
     else:

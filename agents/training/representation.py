@@ -107,10 +107,9 @@ class Representation:
                 )
                 features.flags.writeable = False
             values = kind(mask, features, self.hidden, start, normalize)
-            values.encode = self.observations.as_state
             if self.hidden:
                 values.randomize(rng())
-        values.of_states = of_states
+        values.of_states, values.encode = of_states, self.observations.as_state
         return values
 
 

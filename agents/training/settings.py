@@ -1,6 +1,7 @@
 """An agent's settings: how a class declares them, and the checks on their values."""
 
 import copy
+import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, Self, TypeVar
@@ -11,7 +12,7 @@ from gridworld_env import checks
 from gridworld_env.checks import refuse_unknown as refuse_unknown
 
 from ..parts.schedules import Rate, checked_rate
-from .subclasses import THEIRS_TO_DEFINE, for_each_class, is_method, is_users
+from .subclasses import THEIRS_TO_DEFINE, is_method, is_users
 
 Value = TypeVar("Value")
 Check = Callable[[Any, str], Value]
@@ -33,12 +34,6 @@ class Default:
 
     def under(self, kind: Kind) -> object:
         return self.values.get(kind) if kind in self.values else self.under(_SIMPLER[kind])
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Default) and other.values == self.values
-
-    def __hash__(self) -> int:
-        return hash(repr(self))
 
     def __repr__(self) -> str:
         shown = (f"{kind}={value!r}" for kind, value in self.values.items())
@@ -103,12 +98,15 @@ def under(kind: Kind, value: object) -> object:
     return value.under(kind) if isinstance(value, Default) else value
 
 
-@for_each_class
 def settings_of(cls: type) -> tuple[dict[str, Setting[Any]], list[str]]:
     """A class's settings by name, and a complaint about each of their names that it misuses.
 
     A value in a user's class, or a `Setting` there, gives the inherited setting of that name.
     """
+    return (_collect if is_users(cls) else _collect_once)(cls)  # A user may edit a class.
+
+
+def _collect(cls: type) -> tuple[dict[str, Setting[Any]], list[str]]:
     found: dict[str, Setting[Any]] = {}
     omitted, complaints = set(), []
     for base in cls.__mro__[::-1]:
@@ -128,6 +126,9 @@ def settings_of(cls: type) -> tuple[dict[str, Setting[Any]], list[str]]:
             elif name in omitted and is_users(base) and not is_method(member):
                 complaints.append(f"a value for {name}, but its base has no setting {name!r}")
     return found, complaints
+
+
+_collect_once = functools.cache(_collect)
 
 
 def _value_in_class(member: object) -> object:

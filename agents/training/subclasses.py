@@ -6,13 +6,10 @@ from typing import Generic, TypeVar
 
 from gridworld_env.jit import is_ours
 
+from ..parts.part import saved_attributes
+
 THEIRS_TO_DEFINE = "policy", "values", "rng"  # In any form, such as an array.
 Value = TypeVar("Value")
-
-
-def for_each_class(function: Callable[[type], Value]) -> Callable[[type], Value]:
-    """Works the answer out once for each class."""
-    return functools.cache(function)
 
 
 class Computed(Generic[Value]):
@@ -47,16 +44,26 @@ def members(cls: type, *, of_users: bool) -> Iterator[tuple[str, object]]:
     return ((n, m) for base in bases for n, m in vars(base).items() if not n.startswith("__"))
 
 
-@for_each_class
 def has_own_methods(cls: type) -> bool:
     """Whether an agent of this class may run code that a user wrote."""
     return any(hasattr(member, "__get__") for _, member in members(cls, of_users=True))
 
 
-@for_each_class
 def knows_chances(cls: type) -> bool:
     """Whether `chance_of` describes the class's `act`, and not one that has been overridden."""
     return issubclass(definer(cls, "chance_of"), definer(cls, "act"))
+
+
+def our_methods(cls: type) -> frozenset[str]:
+    """The methods and properties of our bases of `cls`, which no plain value may hide."""
+    return _methods_of(tuple(base for base in cls.__mro__[::-1] if not is_users(base)))
+
+
+@functools.cache
+def _methods_of(bases: tuple[type, ...]) -> frozenset[str]:
+    ours = {name: member for base in bases for name, member in vars(base).items()}
+    public = (name for name in ours if not name.startswith("_") and name not in THEIRS_TO_DEFINE)
+    return frozenset(name for name in public if is_method(ours[name]))
 
 
 def refuse_clashes(agent: object, before: dict[str, object], settings: Collection[str]) -> None:
@@ -64,14 +71,12 @@ def refuse_clashes(agent: object, before: dict[str, object], settings: Collectio
 
     `before` holds the agent's attributes as they were before `setup`.
     """
-    cls = type(agent)
-    ours, theirs = dict(members(cls, of_users=False)), dict(members(cls, of_users=True))
-    methods = {name for name, member in ours.items() if is_method(member)}
+    cls = agent.__class__
+    theirs = dict(members(cls, of_users=True))
     values = {name for name, member in theirs.items() if not hasattr(member, "__get__")}
     replaced = {name for name, value in before.items() if vars(agent).get(name) is not value}
-    clashes = methods & (values | vars(agent).keys() - before.keys())
-    clashes |= replaced | (before.keys() & theirs.keys())
-    if clashes := (clashes - {*settings} | methods & {*settings}) - {*THEIRS_TO_DEFINE}:
+    taken = replaced | theirs.keys() & {*before, *saved_attributes(cls)}
+    if clashes := taken - {*settings, *THEIRS_TO_DEFINE} | values & our_methods(cls):
         raise name_clash(cls, min(clashes))
 
 

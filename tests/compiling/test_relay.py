@@ -1,7 +1,10 @@
 """Machine code between an environment's `reset` and `step` changes nothing but the speed."""
 
+import itertools
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import gymnasium as gym
 import pytest
@@ -106,3 +109,19 @@ def test_a_slow_environment_is_not_stepped_for_long_between_chances_to_interrupt
     with pytest.raises(KeyboardInterrupt):
         agent.learn(3000)
     assert agent.steps == 1
+
+
+@pytest.mark.parametrize("in_a_thread", [False, True])
+def test_an_agent_that_is_saved_in_mid_step_opens_again(in_a_thread, tmp_path, monkeypatch):
+    def meddle():
+        if next(calls) != 500:
+            return
+        with ThreadPoolExecutor(1) as other:
+            save = partial(agent.save, tmp_path / "a.npz")
+            other.submit(save).result() if in_a_thread else save()
+
+    monkeypatch.setattr(sys, "gettrace", lambda: None)
+    calls = itertools.count()
+    agent = ga.QLearning(Opaque(meddle=meddle), seed=0).learn(0)
+    agent.learn(1000)
+    assert ga.load(tmp_path / "a.npz", Opaque()).visit_counts.sum() == 500

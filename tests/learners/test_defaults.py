@@ -197,3 +197,8 @@ def test_a_model_forgets_an_action_that_has_been_closed(cls):
     agent.env = road(False)
     assert agent.counts.n_outcomes == 3
     assert agent.learn(2000).values[:2] == pytest.approx([-3.7, -3], abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_posterior_sampling_finds_the_goal_without_a_discount(seed):
+    assert ga.gap(ga.tuned(ga.PosteriorSampling)("windy", seed=seed).learn(50_000)) == 0

@@ -290,3 +290,22 @@ def test_the_next_action_is_really_taken_by_default():
     pairs = []
     Chained("cliff", **PLAIN).learn(300)
     assert all(ends or chosen == taken for (_, chosen, ends), (taken, *_) in pairwise(pairs))
+
+
+def test_a_clash_that_is_made_after_init_is_refused_before_any_step():
+    agent = ga.QLearning("4x3")
+    agent.regret = 0.0
+    with pytest.raises(TypeError, match="keeps 'regret' itself"):
+        agent.learn(1)
+
+
+def test_a_class_cannot_give_a_value_to_what_its_base_makes_in_setup():
+    with pytest.raises(TypeError, match="keeps 'discount' itself"):
+        subclass(ga.ActorCritic, discount=0.5)("4x3")
+
+
+def test_a_class_that_is_edited_after_its_first_use_is_read_again():
+    cls = subclass(ga.QLearning, epsilon=0.1)
+    cls("4x3")
+    cls.epsilon, cls.gamma = 0.5, 0.7
+    assert (cls("4x3").epsilon, cls("4x3").gamma) == (0.5, 0.7)

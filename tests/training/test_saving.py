@@ -238,3 +238,19 @@ def test_a_damaged_byte_is_refused_or_harmless(path):
         except ValueError:
             refused += 1
     assert refused > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "own"),
+    [("explorer", {"epsilon": 0.1}), ("decaying", {"off_policy": "no", "preference_decay": 7.0})],
+)
+def test_an_attribute_whose_name_has_become_a_setting_stays_the_users(name, own):
+    agent = ga.load(FORMAT_2 / f"own-{name}.npz", "4x3").learn(50)
+    assert {name: getattr(agent, name) for name in own} == own
+    assert agent.steps == 150
+
+
+@pytest.mark.parametrize("name", ["q-learning", "reinforce", "model-based", "textbook"])
+def test_a_file_of_format_2_keeps_its_scout_if_it_had_one(name):
+    agent = ga.load(FORMAT_2 / f"{name}.npz", "4x3")
+    assert ("scouted" in ga.record(agent, 10)) == (name != "textbook")

@@ -90,6 +90,7 @@ def test_a_bounded_box_of_integers_is_a_finite_space():
     agent = ga.QLearning(env, seed=0, gamma=0.9).learn(10_000)
     assert agent.q.shape == (16, 4)
     assert agent.predict(np.array([4, 3]))[0] == agent.policy[14] == 2
+    assert agent.action_values(np.array([4, 3])).tolist() == agent.q[14].tolist()
     assert ga.gap(agent) == 0
     assert ga.QLearning(env, features=np.eye(16)).q.shape == (16, 4)
 

@@ -75,7 +75,7 @@ class ActionValueAgent(Agent):
     on_policy: ClassVar[bool] = False
     """Whether the rule learns the q of its own behaviour. If not, exploring cuts its traces."""
 
-    _estimates: Values
+    _estimates: Values  # q: a `Table`, or with `features` or `hidden` a `Network`.
 
     # What a rule can use.
 
@@ -85,7 +85,7 @@ class ActionValueAgent(Agent):
 
     def action_values(self, state: int) -> Floats:
         """q(state, ·), with -inf for unavailable actions. For a `Box`, give it an observation."""
-        return self._estimates.row(state).copy()
+        return self._estimates.row(self._estimates.as_state(state)).copy()
 
     def best_value(self, state: int) -> float:
         """The largest q(state, ·)."""
@@ -109,7 +109,7 @@ class ActionValueAgent(Agent):
         q, state, action = self._estimates, step.state, step.action
         old = q.value(state, action) if self._watcher.watches else 0.0
         if self._traces is None:
-            q.correct(state, action, step_size, error)
+            q.correct(state, action, step_size, error)  # The update itself.
         else:
             self._cut_traces_after_exploring(step)
             self._traces.correct(state, action, step_size, error, self.gamma * self.trace_decay)
@@ -225,10 +225,12 @@ class ActionValueAgent(Agent):
             _refuse_other_kind(name, values["exploration"])
         return values
 
-    def _assigning(self, name: str) -> None:
+    def _assigning(self, name: str, value: object) -> None:
         if name in KIND_OF:
             _refuse_other_kind(name, self.exploration)
-        if name in ("temperature", "bonus"):
+        if name in ("temperature", "bonus") and estimates.is_changed(
+            name, vars(self), {name: value}
+        ):
             self.relative = False
 
     def _assemble(self) -> None:

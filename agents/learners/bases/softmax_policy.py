@@ -76,7 +76,7 @@ class SoftmaxPolicyAgent(Agent):
 
     def chances(self, state: int) -> Floats:
         """π(· | state)."""
-        return self._probabilities(state).copy()
+        return self._probabilities(self._actor.as_state(state)).copy()
 
     def value(self, state: int) -> float:
         """The estimate of V(state)."""
@@ -89,7 +89,7 @@ class SoftmaxPolicyAgent(Agent):
             earlier = self._value_updates[step.state]
             self._value_updates[step.state] += 1
         size = self._counters.value_of(self.value_learning_rate, int(earlier), self.gamma)
-        if self.off_policy and step.chance > 0:
+        if self._is_off_policy and step.chance > 0:
             size *= min(1.0, self.chance_of(step.state, step.action) / step.chance)
         old = self.value(step.state)
         self._estimates.correct(step.state, 0, size, target - old)
@@ -102,7 +102,7 @@ class SoftmaxPolicyAgent(Agent):
         `chance` is that of the step, for `off_policy`.
         """
         row = self._probabilities(state)
-        ratio = min(1.0, row[action] / chance) if self.off_policy and chance > 0 else 1.0
+        ratio = min(1.0, row[action] / chance) if self._is_off_policy and chance > 0 else 1.0
         if self._credited is not None:
             self._credited.add(state, action, self._actor.value(state, action), row[action])
         if ratio < 1 and weight < 0 and self._is_network:
@@ -124,8 +124,8 @@ class SoftmaxPolicyAgent(Agent):
         """θ ← θ + α · gradient, and start a new gradient."""
         if self.normalize:
             self._optimizer.rescale(self._gradient)
-        if self.preference_decay is not None:
-            above, below = self.preference_decay
+        if self._preference_decay is not None:
+            above, below = self._preference_decay
             self._gradient.decay(self._actor.weights, above, below)
         self._gradient.add_to(self._actor.weights)
         if self._credited is not None:
@@ -188,9 +188,11 @@ class SoftmaxPolicyAgent(Agent):
         make, is_table = self._representation.make, self._representation.kind == "table"
         self._actor = make(self._choices.mask, 0.0, False, lambda: self.rng)
         self._estimates = make(None, 0.0, True, lambda: self.rng)
+        self._is_off_policy = bool(self._setting("off_policy"))
+        self._preference_decay: tuple[float, float] | None = None
         self._gradient = Gradient(self._actor.weights)
         # Off the policy, ruinous actions are tried again and again, and would drown the others.
-        self._optimizer = RMSProp(self._actor, by_weight=self.off_policy and is_table)
+        self._optimizer = RMSProp(self._actor, by_weight=self._is_off_policy and is_table)
         is_finite = self.observations.is_finite
         self._value_updates = np.zeros(self.n_states, np.int64) if is_finite else None
         self._is_network = bool(self._representation.hidden)
@@ -198,6 +200,7 @@ class SoftmaxPolicyAgent(Agent):
 
     def _refresh(self) -> None:
         super()._refresh()
+        self._preference_decay = self._setting("preference_decay")
         if not (self._watcher.watches and self.observations.is_finite):
             self._credited = None
         elif self._credited is None:

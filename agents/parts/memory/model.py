@@ -27,8 +27,8 @@ class CountedModel(Part):
     _grows = True
     _never_changes = frozenset({"n_actions"})
 
-    def __init__(self, n_states: int, n_actions: int, keeps_latest: bool = False) -> None:
-        self.n_states, self.n_actions, self.keeps_latest = n_states, n_actions, keeps_latest
+    def __init__(self, n_states: int, n_actions: int) -> None:
+        self.n_states, self.n_actions, self.keeps_latest = n_states, n_actions, False
         self.rows, self.next_states, self.counts = np.zeros((3, FIRST_ROOM), np.int64)
         self.rewards, self.squared_deviations = np.zeros((2, FIRST_ROOM))
         self.terminated, self.n_outcomes = np.zeros(FIRST_ROOM, np.bool), 0

@@ -13,6 +13,7 @@ from ..rng import Rng
 from .model import END, CountedModel
 
 VAGUENESS = 0.1  # The shape of the prior over the variance of rewards.
+GOES_ON = 0.97  # Of the imagined visit. The rest ends the episode, or at γ = 1 loops would pay.
 MOST_SWEEPS = 100
 TOLERANCE = 1e-3  # Of the largest value.
 
@@ -56,7 +57,7 @@ class Posterior(Part):
             precision = 2 * rng.standard_gamma(VAGUENESS + tries / 2) + 1e-7
             deviation = math.sqrt(squares / precision / (tries + 1))
             self.rewards[row] = paid / total + deviation * rng.standard_normal()
-            self.prior_weights[row], outcome = prior / total, model.newest[row]
+            self.prior_weights[row], outcome = GOES_ON * prior / total, model.newest[row]
             while outcome != END:
                 self.probabilities[outcome] *= 0.0 if model.terminated[outcome] else 1 / total
                 outcome = model.older[outcome]

@@ -1,13 +1,13 @@
 """Values that are computed from features: linearly, or through hidden layers."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from gridworld_env.jit import interpreted, pays_to_compile
 
-from ...compiling import compiled_as, numbers
+from ...compiling import numbers
 from ..acting.mask import ActionMask
 from ..arrays import Floats, State, refuse_too_many
 from ..part import saved
@@ -35,9 +35,6 @@ class Network(Values):
 
     _saved = saved("weights", "scale")
     _never_changes = Values._never_changes | {"n_outputs", "is_one_hot", "is_linear"}
-    _python_only = frozenset({"encode"})
-
-    encode: Callable[[object], int] | None = None  # Turns an observation into a state.
 
     def __init__(
         self,
@@ -83,10 +80,6 @@ class Network(Values):
     def plain_microseconds(self) -> float:
         in_use = self.matrices()[self.is_one_hot :]  # Of one-hot inputs, a step reads one row.
         return 50 + 2.0 * sum(matrix.size for matrix in in_use)
-
-    @compiled_as(lambda self, given: lambda self, given: given)
-    def as_state(self, given: int) -> int:
-        return self.encode(given) if self.encode else given
 
     def row(self, state: int) -> Floats:
         known = self.as_state(state)

@@ -37,11 +37,13 @@ class Values(Part):
     """A function v(s, a) of some `weights`. State values are those of a single action 0."""
 
     _never_changes = frozenset({"of_states"})
+    _python_only = frozenset({"encode"})
 
     weights: Floats
     mask: ActionMask
     scale: float  # What a change of 1 in the function's raw output is worth.
     of_states: bool
+    encode: Callable[[object], int] | None = None
     n_inputs: int  # The rows of `weights` that a state feeds directly.
 
     def row(self, state: int) -> Floats:
@@ -67,9 +69,10 @@ class Values(Part):
         """About what these values add to a step of plain Python."""
         return 0.0
 
+    @compiled_as(lambda self, given: lambda self, given: given)
     def as_state(self, given: int) -> int:
         """The state that rules know an observation by. A state is left as it is."""
-        return given
+        return self.encode(given) if self.encode else given
 
     def __getitem__(self, key: Entry) -> float | Floats:
         return _look_up(self, key)
@@ -165,12 +168,10 @@ class DoubleEstimator(Values):
 
     def __init__(self, first: Values, second: Values) -> None:
         self.first, self.second, self.mask, self.of_states = first, second, first.mask, False
+        self.encode = first.encode
 
     def plain_microseconds(self) -> float:
         return 2 * self.first.plain_microseconds()
-
-    def as_state(self, given: int) -> int:
-        return self.first.as_state(given)
 
     def row(self, state: int) -> Floats:
         first, second = self.first.row(state), self.second.row(state)

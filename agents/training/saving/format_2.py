@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...parts.part import RESUME
-from ...parts.schedules import VisitDecay
+from ...parts.schedules import HorizonDecay
 
 State = dict[str, Any]
 
@@ -34,7 +34,7 @@ def later_settings(cls: type, settings: State) -> State:
         decay = (0.003, 0.003) if settings.get("hidden") else (0.035, 0.005)
         return {"off_policy": True, "preference_decay": decay}
     if "ModelBased" in bases and settings["policy"] is None:  # It had a kind of scout of its own.
-        return {"scouting": VisitDecay(1, 0.05, 100), "epsilon": 0.0}
+        return {"scouting": HorizonDecay(1, 300, 10), "epsilon": 0.0}
     if "DQN" in bases:
         return {"bound_targets": settings.get("normalize", True)}
     return {}
@@ -47,10 +47,12 @@ def upgraded(old: State, fresh: State) -> State:
         start = next((start for start in RENAMED if name.startswith(start)), "")
         name = RENAMED.get(start, "") + name.removeprefix(start)
         for known in {name, RESUME + name} & fresh.keys():
-            state[known] = value
-            if np.ndim(value) == 2 and value.shape[1] < fresh[known].shape[1] and "states" in name:
-                # The vector for a Box has gained the spare entry that `Vectors` describes.
+            if np.shape(value)[1:] == np.shape(fresh[known])[1:]:
+                state[known] = value
+            elif name.endswith("states"):  # A Box's vector has gained the spare entry of `Vectors`.
                 state[known] = np.insert(value, -fresh["available.flags"].shape[1], 1.0, axis=1)
+            elif known == name:  # Work in progress may begin afresh, but `load` refuses the rest.
+                state[known] = value
     if "model.rewards" in old:
         sizes = np.abs(old["model.rewards"])
         state["model.smallest_reward"] = float(min(sizes[sizes > 0], default=0))

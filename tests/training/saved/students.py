@@ -50,3 +50,15 @@ class SlowingTD(ga.PredictionAgent):
     def update(self, step):
         self.learning_rate[step.state] *= 0.9
         self.adjust(self.values, step.state, step, step.reward, self.learning_rate[step.state])
+
+
+class Explorer(ga.ModelBased):
+    def setup(self):
+        super().setup()
+        self.epsilon = 0.1
+
+
+class Decaying(ga.Reinforce):
+    def setup(self):
+        super().setup()
+        self.off_policy, self.preference_decay = "no", 7.0
